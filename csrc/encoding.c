@@ -1,0 +1,80 @@
+/* Applying an encoding. Floats are taken apart as bits, so no floating-point code is linked. */
+#include "integer.h"
+#include "kernels.h"
+
+#define FIXED_LIMIT ((int32_t)1 << 30)
+
+static int32_t integer_to_fixed(int32_t reading, int scale)
+{
+    const int32_t up = max32(scale, 0), down = max32(-scale, 0);
+    return clamp32(reading >> down, FIXED_LIMIT >> up) * ((int32_t)1 << up);
+}
+
+static int32_t float_to_fixed(int32_t bits, int scale)
+{
+    /* The mantissa with its leading 1 at bit 30. Zero and subnormals have no leading 1. */
+    const int32_t exponent = bits >> 23 & 0xFF;
+    const int32_t mantissa = exponent ? ((bits & 0x7FFFFF) | 0x800000) << 7 : 0;
+    const int32_t down = 157 - scale - exponent;
+    const int32_t magnitude = down <= 0 ? FIXED_LIMIT : mantissa >> min32(max32(down, 0), 31);
+    return bits < 0 ? -magnitude : magnitude;
+}
+
+static int16_t feature_value(const dgann_encoding *encoding, const dgann_feature *feature,
+                             int is_float, int is_level, int32_t reading)
+{
+    const int32_t sentinel = encoding->input_type == DGANN_INT16 ? INT16_MIN : INT32_MIN;
+    const int missing = is_float ? (reading & INT32_MAX) > 0x7F800000 : reading == sentinel;
+    const int32_t fixed = is_float ? float_to_fixed(reading, feature->scale)
+                                   : integer_to_fixed(reading, feature->scale);
+    const int32_t offset = fixed - feature->centre;
+    if (is_level) return (int16_t)(clamp32(offset, encoding->limit) & -(int32_t)!missing);
+
+    const int32_t flag = missing ? 3 : (offset >= 0) + (offset > 0);
+    return (int16_t)(encoding->on & -((int32_t)feature->test >> flag & 1));
+}
+
+void dgann_encode(int16_t *inputs, const dgann_encoding *encoding, const int32_t *readings)
+{
+    for (uint16_t i = 0; i < encoding->count; i++) {
+        const dgann_feature *feature = &encoding->features[i];
+        inputs[i] = feature_value(encoding, feature, encoding->input_type == DGANN_FLOAT,
+                                  feature->test == DGANN_LEVEL, readings[feature->column]);
+    }
+}
+
+static void encode_rows(dgann_kernels kernels, int16_t *inputs, const dgann_encoding *shared,
+                        const int32_t *readings, size_t rows, size_t row_stride,
+                        size_t column_stride)
+{
+    (void)kernels;
+    /* Copies, and constant arguments below, leave loops that the compiler can vectorise. */
+    const dgann_encoding encoding = *shared;
+    const int is_float = encoding.input_type == DGANN_FLOAT;
+    for (uint16_t i = 0; i < encoding.count; i++, inputs += rows) {
+        const dgann_feature feature = encoding.features[i];
+        const int32_t *column = readings + feature.column * column_stride;
+#define ENCODE_AS(is_float, is_level)                                                              \
+    for (size_t r = 0; r < rows; r++)                                                              \
+    inputs[r] = feature_value(&encoding, &feature, is_float, is_level, column[r * row_stride])
+        if (is_float && feature.test == DGANN_LEVEL)
+            ENCODE_AS(1, 1);
+        else if (is_float)
+            ENCODE_AS(1, 0);
+        else if (feature.test == DGANN_LEVEL)
+            ENCODE_AS(0, 1);
+        else
+            ENCODE_AS(0, 0);
+    }
+}
+
+DGANN_VECTORISED(encode_rows,
+                 (int16_t * inputs, const dgann_encoding *encoding, const int32_t *readings,
+                  size_t rows, size_t row_stride, size_t column_stride),
+                 (inputs, encoding, readings, rows, row_stride, column_stride))
+
+void dgann_encode_rows(int16_t *inputs, const dgann_encoding *encoding, const int32_t *readings,
+                       size_t rows, size_t row_stride, size_t column_stride, dgann_kernels kernels)
+{
+    encode_rows_dispatch(kernels, inputs, encoding, readings, rows, row_stride, column_stride);
+}

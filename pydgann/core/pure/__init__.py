@@ -1,0 +1,1 @@
+"""The Python twin of csrc/: the same files and function names, and the same numbers."""

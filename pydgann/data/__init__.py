@@ -1,0 +1,1 @@
+"""Files and arrays, turned into the readings and targets that the core takes."""

@@ -1,0 +1,31 @@
+"""The errors that a user's mistake raises, and checks that several modules share."""
+
+import operator
+from collections.abc import Collection
+from typing import Any
+
+
+class InputError(ValueError):
+    """Data, an option or a file cannot be used. The message names the cause."""
+
+
+class InputTypeError(TypeError):
+    """An argument is of the wrong kind. The message names the cause."""
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """Return `value` as an int, if it is a whole number from `low` to `high`."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputTypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not low <= number <= high:
+        raise InputError(f"{name} must be from {low:,} to {high:,}, not {number:,}")
+    return number
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value`, if it is among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value

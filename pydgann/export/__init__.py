@@ -1,0 +1,1 @@
+"""A model in other forms: C source with its size, text and pictures."""

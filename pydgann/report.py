@@ -1,0 +1,30 @@
+"""What `fit` measured on rows that it held out."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One candidate that the search tried."""
+
+    description: str
+    flash_bytes: int
+    score: float  # what candidates are chosen by: accuracy under the class weights, or R^2
+
+
+@dataclass(frozen=True)
+class Report:
+    """Every figure comes from held-out rows, before the winner was finished on all rows."""
+
+    validation: str  # how rows were held out, as a phrase
+    rows: int
+    held_out: int
+    score: float  # accuracy, or R^2
+    baseline: float  # the same for always answering the commonest class, or the mean
+    confusion: tuple[tuple[int, ...], ...] | None  # counts by [true][predicted] class
+    typical_error: float | None  # the median absolute error, in the user's unit
+    largest_error: float | None
+    class_weights: tuple[float, ...] | None  # None if all classes weighed the same
+    history: tuple[Trial, ...]  # in the order of the search
+    notes: tuple[str, ...] = ()
+    stopped_early: bool = False

@@ -1,0 +1,1 @@
+"""The two trainers, and `fit` and `solve` on top of them."""
