@@ -1,0 +1,134 @@
+"""Builds C programs for emulated chips, and runs them. The examples, tests and benchmarks all use this."""
+
+import functools
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydgann.core import sources
+
+HERE = Path(__file__).resolve().parent
+CORE = sources.files()[0].parent
+STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
+
+
+class BoardError(Exception):
+    """A build or a run failed. The message holds what the tool printed."""
+
+
+def call(command: Sequence[str | Path], folder: Path | None = None) -> str:
+    """Run a tool and return all that it printed."""
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        timeout=600,
+    )
+    if done.returncode != 0:
+        raise BoardError(f"{command[0]} ended with status {done.returncode}:\n{done.stdout}")
+    return done.stdout
+
+
+def simulate_avr(image: Path) -> str:
+    """What an ATmega328P sends over its serial line until it sleeps with interrupts off."""
+    printed = call(["simavr", "-m", "atmega328p", "-f", "16000000", image])
+    # simavr prints the serial line in green, in pieces, with a dot for each control character.
+    pieces = re.findall(r"\x1b\[32m(.*)\n", printed)
+    return "".join(re.sub(r"\.\.?$", "\n", piece) for piece in pieces)
+
+
+@dataclass(frozen=True)
+class Board:
+    prefix: str  # of gcc and the binary tools
+    flags: str
+    support: str  # files in this folder
+    link: str = ""
+    emulator: str = ""
+
+    @property
+    def programs(self) -> list[str]:
+        """What must be installed."""
+        return [f"{self.prefix}gcc", *self.emulator.split()[:1]]
+
+    @property
+    def compiler(self) -> list[str]:
+        sections = ("-ffunction-sections", "-fdata-sections")
+        return [f"{self.prefix}gcc", *STRICT, *sections, *self.flags.split(), f"-I{HERE}", f"-I{CORE}"]
+
+    def build(self, image: Path, files: Iterable[Path], flags: Iterable[str] = (), core: bool = True) -> Path:
+        """Compile a program that may include "board.h", and link it with the core unless told not to."""
+        support = _objects(self, tuple(HERE / name for name in ("print.c", *self.support.split())))
+        library = _objects(self, tuple(sorted(CORE.glob("*.c")))) if core else []
+        link = [f"-L{HERE}", "-Wl,--gc-sections", *self.link.split()]
+        call([*self.compiler, *flags, *files, *support, *library, *link, "-o", image])
+        return image
+
+    def run(self, image: Path) -> str:
+        """What the program prints. Raises BoardError unless its main returns 0."""
+        if self.emulator != "simavr":
+            return call([*self.emulator.split(), image])
+        printed = simulate_avr(image)
+        if not printed.endswith("exit: 0\n"):
+            raise BoardError(f"the program failed:\n{printed}")
+        return printed.removesuffix("exit: 0\n")
+
+    def footprint(self, image: Path) -> tuple[int, int]:
+        """Bytes of flash, and of RAM without the stack."""
+        text, data, bss = map(int, call([f"{self.prefix}size", image]).splitlines()[1].split()[:3])
+        return text + data, data + bss
+
+
+@functools.cache
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def _objects(board: Board, files: tuple[Path, ...]) -> list[Path]:
+    """Compile these files, once a process."""
+    folder = Path(tempfile.mkdtemp(dir=_scratch().name))
+    call([*board.compiler, "-c", *files], folder)
+    return [folder / f"{file.stem}.o" for file in files]
+
+
+def reported(printed: str) -> dict[str, int]:
+    """The lines that board_report printed."""
+    return {name: int(number) for name, number in re.findall(r"^(.+): (-?\d+)$", printed, re.MULTILINE)}
+
+
+_QEMU = "-display none -monitor none -nic none"
+
+BOARDS = {
+    "host": Board("", "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all", "hosted.c"),
+    "cortex-m0": Board(
+        "arm-none-eabi-",
+        "-Os -mcpu=cortex-m0 -mthumb",
+        "bare_metal.c cortex_m0.c",
+        "-nostartfiles --specs=nano.specs -T cortex_m0.ld",
+        f"qemu-system-arm -M microbit {_QEMU} -serial none -chardev stdio,id=console "
+        "-semihosting-config enable=on,chardev=console -icount shift=6,sleep=off -kernel",
+    ),
+    "rv32": Board(
+        "riscv64-unknown-elf-",
+        "-Os -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -mcmodel=medany -ffreestanding",
+        "bare_metal.c rv32.c",
+        "-nostdlib -T rv32.ld -lgcc",
+        f"qemu-system-riscv32 -M virt -bios none {_QEMU} -serial stdio -icount shift=0,sleep=off -kernel",
+    ),
+    "avr": Board(
+        "avr-",
+        "-Os -mmcu=atmega328p",
+        "bare_metal.c avr.c",
+        "-Wl,--defsym=stack_bottom=__heap_start,--defsym=stack_top=0x800900",
+        "simavr",
+    ),
+    "powerpc": Board("powerpc-linux-gnu-", "-O2", "hosted.c", "-static", "qemu-ppc"),
+    "aarch64": Board("aarch64-linux-gnu-", "-O3", "hosted.c", "-static", "qemu-aarch64"),
+}
