@@ -41,7 +41,7 @@ def simulate_avr(image: Path) -> str:
     printed = call(["simavr", "-m", "atmega328p", "-f", "16000000", image])
     # simavr prints the serial line in green, in pieces, with a dot for each control character.
     pieces = re.findall(r"\x1b\[32m(.*)\n", printed)
-    return "".join(re.sub(r"\.\.?$", "\n", piece) for piece in pieces)
+    return "".join(re.sub(r"\.$", "\n", piece) for piece in pieces)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""The part of an exported header that lets the core refine the model on the device."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from pydgann.core.encoding import Feature, InputType
+from pydgann.core.network import HIDDEN_LIMIT
+from pydgann.data.schema import Bits, Classes
+from pydgann.errors import InputError
+from pydgann.export.rescale import rescaled
+from pydgann.export.stored import encoding_hash, pack_network
+
+if TYPE_CHECKING:
+    from pydgann.model import Model
+
+_TEMPLATE = Path(__file__).parent / "templates" / "trainable.h.in"
+_READ_INTEGER = "reading = x[feature.column];"
+_READ_FLOAT_BITS = """for (size_t b = 0; b < sizeof reading; b++)
+            ((unsigned char *)&reading)[b] = ((const unsigned char *)&x[feature.column])[b];"""
+
+
+def _table(items: Iterable[object]) -> str:
+    return textwrap.fill(", ".join(map(str, items)), 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
+
+
+def trainable_section(model: "Model", name: str) -> str:
+    """C to follow the declarations of the header whose prefix is `name`."""
+    model = rescaled(model)
+    encoding, network, answer = model.encoding, model.network, model.answer
+    if isinstance(answer, Bits):
+        raise InputError("a truth table's network is exact, and cannot be exported as trainable")
+    outputs = len(network.outputs)
+    if isinstance(answer, Classes):
+        task = {
+            "loss": "DGANN_HINGE",
+            "targets": 1,
+            "lowest_target": 0,
+            "highest_target": len(answer.labels) - 1,
+            "offsets": _table([0] * outputs),
+            "answer": f"dgann_class(outputs, {outputs})",
+        }
+    else:
+        task = {
+            "loss": "DGANN_SQUARED_ERROR",
+            "targets": outputs,
+            "lowest_target": -HIDDEN_LIMIT,
+            "highest_target": HIDDEN_LIMIT,
+            "offsets": _table(quantity.offset for quantity in answer.quantities),
+            "answer": "outputs[0]",
+        }
+    features = encoding.features or (Feature(0),)  # C has no empty arrays
+    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+        task,
+        name=name,
+        NAME=name.upper(),
+        hash=f"0x{encoding_hash(model):08X}",
+        features=network.inputs,
+        hidden=len(network.hidden),
+        outputs=outputs,
+        weights=sum(len(unit.weights) for unit in network.units),
+        stored=_table(pack_network(network, encoding_hash(model))),
+        feature_table=_table(f"{{{f.centre},{f.column},{f.scale},{f.test}}}" for f in features),
+        limit=encoding.limit,
+        on=encoding.on,
+        input_type=f"DGANN_{encoding.input_type.name}",
+        read_cell=_READ_FLOAT_BITS if encoding.input_type == InputType.FLOAT else _READ_INTEGER,
+    )
