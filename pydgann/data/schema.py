@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from pydgann.core.encoding import InputType
 
+MAX_COLUMNS = 10_000
+MAX_CATEGORIES = 1_000
+MAX_CLASSES = 500
+
 Label = str | int | float | bool
 
 
@@ -21,6 +25,9 @@ class Schema:
 
     columns: tuple[Column, ...]
     input_type: InputType
+    # These two let rows without names be read in the shape that the training table had.
+    left_out: tuple[int, ...] = ()  # the positions, in X, of columns that are not cells
+    target_position: int | None = None  # where the target stood, if it shared a file with X
 
 
 @dataclass(frozen=True)
@@ -57,3 +64,10 @@ class Bits:
 
 
 Answer = Classes | Numbers | Bits
+
+
+def answer_names(answer: Answer) -> tuple[str, ...]:
+    """The names of the target columns."""
+    if isinstance(answer, Numbers):
+        return tuple(quantity.name for quantity in answer.quantities)
+    return answer.names if isinstance(answer, Bits) else (answer.name,)

@@ -1,0 +1,76 @@
+"""Everything that needs NumPy. It is imported only once a user has passed an array or a DataFrame."""
+
+from array import array
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pydgann.core.encoding import InputType, Readings
+from pydgann.data.cells import Cells, Place, collect
+from pydgann.errors import InputTypeError
+
+_INTEGER_TYPES = {InputType.UINT8: np.uint8, InputType.INT16: np.int16, InputType.INT32: np.int32}
+
+
+def plain(data: Any) -> Any:
+    """The data as an ordinary array, in which masked cells are missing."""
+    if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
+    return np.asarray(data)
+
+
+def is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def as_objects(values: Any) -> Any:
+    """The array as nested lists of Python's own types."""
+    if values.dtype.kind == "c":
+        raise InputTypeError("complex numbers cannot be used; pass their real and imaginary parts")
+    return (values.astype(str) if values.dtype.kind in "SM" else values).tolist()
+
+
+def cells_of(name: str, place: Place, values: Any) -> Cells:
+    """The cells of a Series, or of one column of an array."""
+    if is_numeric(values.dtype):
+        return Cells(name, place, np.asarray(values), {})
+    if str(values.dtype) != "category":
+        return collect(name, place, as_objects(np.asarray(values)))
+    codes, categories = values.factorize(use_na_sentinel=False)
+    entries = collect(name, place, list(categories))
+    row_codes = array("i", codes.astype(np.int32).tobytes())
+    return replace(entries, distinct=list(categories), codes=row_codes)
+
+
+def whole_extent(numbers: Any) -> float | None:
+    """The largest magnitude, if every number that is not missing is whole."""
+    known = numbers[~np.isnan(numbers)].astype(np.float64)
+    return float(np.abs(known).max(initial=0)) if (known == np.rint(known)).all() else None
+
+
+def words_of(numbers: Any, input_type: InputType) -> Any:
+    """An int32 array of readings in the same shape, or None if the type cannot hold some number."""
+    if input_type is InputType.FLOAT:
+        try:
+            with np.errstate(all="ignore", over="raise"):
+                return numbers.astype(np.float32).view(np.int32)
+        except FloatingPointError:
+            return None
+    with np.errstate(invalid="ignore"):
+        narrow = numbers.astype(_INTEGER_TYPES[input_type])
+    changed = narrow != numbers
+    if changed.any():
+        if input_type.missing is None or not np.isnan(numbers[changed]).all():
+            return None
+        narrow[changed] = input_type.missing
+    return narrow.astype(np.int32, copy=False)
+
+
+def readings_of(block: Any, input_type: InputType) -> Readings | None:
+    """The readings of a numeric array of rows, in whichever order it already lies in memory."""
+    words = words_of(block, input_type)
+    if words is None:
+        return None
+    by_row = words.flags.c_contiguous
+    return Readings(words.ravel("C" if by_row else "F").data, len(block), block.shape[1], by_row)

@@ -1,0 +1,125 @@
+"""A column of cells, held compactly, before anything is decided about it."""
+
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from pydgann.data.cell import Parser, category_in, number_in
+from pydgann.errors import InputError, InputTypeError
+
+Place = Callable[[int], str]  # names a row for a message, such as "log.csv, line 12"
+
+_FEW_ENTRIES = 256
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column's entries: its distinct cells, with a code for each row, or else simply its rows."""
+
+    name: str
+    place: Place
+    numbers: Any  # each entry's number, or NaN: an array of type "d", or a NumPy array
+    words: dict[int, Any]  # the entries that are neither numbers nor missing
+    distinct: list[Any] | None = None
+    codes: "array[int] | None" = None
+
+    def __len__(self) -> int:
+        return len(self.numbers if self.codes is None else self.codes)
+
+    def row_numbers(self) -> Sequence[float]:
+        """Each row's number, or NaN."""
+        if self.codes is not None:
+            return array("d", map(self.numbers.tolist().__getitem__, self.codes))
+        return self.numbers if isinstance(self.numbers, array) else array("d", self.numbers.tolist())
+
+    def coded(self) -> "tuple[list[Any], array[int]]":
+        """The distinct cells in order of appearance, and each row's index among them."""
+        if self.distinct is not None and self.codes is not None:
+            return self.distinct, self.codes
+        cells = self.numbers.tolist()
+        for row, word in self.words.items():
+            cells[row] = word
+        code_of: dict[Any, int] = defaultdict(count().__next__)
+        codes = array("i", map(code_of.__getitem__, cells))
+        return list(code_of), codes
+
+    def error(self, entry: int, problem: str) -> InputError:
+        """An error that quotes an entry, and names the first row that holds it."""
+        if self.distinct is not None and self.codes is not None:
+            row, cell = self.codes.index(entry), self.distinct[entry]
+        else:
+            row, cell = entry, self.words.get(entry, self.numbers[entry])
+        text = category_in(cell)
+        shown = "a missing value" if text is None else repr(text[:60])
+        return InputError(f"{self.place(row)}: column {self.name!r} holds {shown}, {problem}")
+
+    def require_numbers(self, advice: str = "") -> None:
+        if self.words:
+            raise self.error(min(self.words), f"which is not a number{advice}")
+
+
+class Collector:
+    """Gathers a column in chunks. It keeps the cells' spelling until they prove to be many numbers."""
+
+    def __init__(self, name: str, place: Place, parse: Parser = float) -> None:
+        self._name, self._place, self._parse = name, place, parse
+        self._code_of: dict[Any, int] = defaultdict(count().__next__)
+        self._codes: array[int] | None = array("i")
+        self._numbers = array("d")
+        self._words: dict[int, Any] = {}
+        self._next_review = _FEW_ENTRIES
+
+    def extend(self, cells: Sequence[Any]) -> None:
+        if self._codes is None:
+            try:
+                self._numbers.fromlist(list(map(self._parse, cells)))
+            except (TypeError, ValueError, OverflowError):
+                self._add_entries(cells)
+            return
+        try:
+            self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
+        except TypeError as error:
+            raise InputTypeError(
+                f"column {self._name!r}: each argument must be a string or a number ({error})"
+            ) from None
+        if len(self._code_of) > self._next_review:
+            self._next_review = 4 * len(self._code_of)
+            self._drop_codes_if_numbers()
+
+    def finish(self) -> Cells:
+        if self._codes is None:
+            return Cells(self._name, self._place, self._numbers, self._words)
+        distinct = list(self._code_of)
+        self._add_entries(distinct[len(self._numbers) :])
+        return Cells(self._name, self._place, self._numbers, self._words, distinct, self._codes)
+
+    def _add_entries(self, cells: Sequence[Any]) -> None:
+        for cell in cells:
+            number = number_in(cell, self._parse)
+            if number is None:
+                self._words[len(self._numbers)] = cell
+            self._numbers.append(math.nan if number is None else number)
+
+    def _drop_codes_if_numbers(self) -> None:
+        so_far, codes = self.finish(), self._codes or ()
+        if 2 * len(so_far.words) < len(so_far.numbers):
+            self._numbers = array("d", so_far.row_numbers())
+            self._words = {row: so_far.words[code] for row, code in enumerate(codes) if code in so_far.words}
+            self._code_of, self._codes = {}, None
+
+
+def collect(name: str, place: Place, cells: Sequence[Any]) -> Cells:
+    collector = Collector(name, place)
+    for start in range(0, len(cells), _CHUNK):
+        collector.extend(cells[start : start + _CHUNK])
+    return collector.finish()
+
+
+def gather(typecode: str, table: Sequence[int], codes: "array[int]") -> "array[int]":
+    """table[code] for each code."""
+    return array(typecode, list(map(list(table).__getitem__, codes)))

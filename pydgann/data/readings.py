@@ -1,0 +1,110 @@
+"""Turns cells into readings: the 32-bit words that the firmware would pass."""
+
+import math
+import struct
+from array import array
+from collections.abc import Sequence
+from itertools import filterfalse
+from typing import Any
+
+from pydgann.core.encoding import InputType, Readings
+from pydgann.data.cell import category_in, loosely, number_in
+from pydgann.data.cells import Cells, gather
+from pydgann.data.schema import Schema
+from pydgann.errors import InputError
+
+NO_CATEGORY_UINT8 = 255
+
+_STRUCT_CODES = "Bhif"  # by InputType
+_CHUNK = 16_384
+
+
+def pack(numbers: Sequence[Any], input_type: InputType) -> bytes | None:
+    """The numbers' readings, or None if one is not a number that the type can hold."""
+    count = len(numbers)
+    try:
+        if input_type is InputType.FLOAT:
+            return struct.pack(f"={count}f", *numbers)
+        if count and isinstance(numbers[0], float):
+            numbers = _as_integers(numbers, input_type)
+        struct.pack(f"={count}{_STRUCT_CODES[input_type]}", *numbers)  # checks the range
+        return struct.pack(f"={count}i", *numbers)
+    except (struct.error, OverflowError, TypeError):
+        return None
+
+
+def _as_integers(numbers: Sequence[Any], input_type: InputType) -> Sequence[Any]:
+    if all(map(float.is_integer, numbers)):
+        return list(map(float.__trunc__, numbers))
+    return [input_type.missing if math.isnan(n) else int(n) if n.is_integer() else n for n in numbers]
+
+
+def whole_extent(numbers: Any) -> float | None:
+    """The largest magnitude, if every number that is not missing is whole."""
+    if not isinstance(numbers, array):
+        from pydgann.data import arrays
+
+        return arrays.whole_extent(numbers)
+    if not all(map(float.is_integer, filterfalse(math.isnan, numbers))):
+        return None
+    return max(map(abs, filterfalse(math.isnan, numbers)), default=0.0)
+
+
+def table_readings(schema: Schema, columns: Sequence[Cells], rows: int) -> Readings:
+    """The readings of `columns`, which stand in the schema's order."""
+    words = array("i")
+    for column, cells in zip(schema.columns, columns, strict=True):
+        if column.categories is None:
+            words += _number_words(cells, schema.input_type)
+        else:
+            words += _category_words(cells, column.categories, schema.input_type)
+    return Readings(words, rows, len(columns))
+
+
+def _number_words(cells: Cells, input_type: InputType) -> "array[int]":
+    cells.require_numbers(". Correct it, or leave it empty if the reading is missing")
+    words = array("i")
+    for start in range(0, len(cells.numbers), _CHUNK):
+        numbers = cells.numbers[start : start + _CHUNK]
+        if isinstance(numbers, array):
+            packed = pack(numbers.tolist(), input_type)
+        else:
+            from pydgann.data import arrays
+
+            packed = arrays.words_of(numbers, input_type)
+        if packed is None:
+            entry = next(
+                i for i, number in enumerate(numbers, start) if not pack([float(number)], input_type)
+            )
+            raise _cannot_hold(cells, entry, input_type)
+        words.frombytes(bytes(packed))
+    return words if cells.codes is None else gather("i", words, cells.codes)
+
+
+def _cannot_hold(cells: Cells, entry: int, input_type: InputType) -> InputError:
+    number = float(cells.numbers[entry])
+    problem = f"which the input type {input_type.name.lower()} cannot hold"
+    if input_type is not InputType.FLOAT:
+        fits = (wider for wider in InputType if wider > input_type and pack([number], wider))
+        problem += f". For such readings, train with --input-type {next(fits, InputType.FLOAT).name.lower()}"
+    return cells.error(entry, problem)
+
+
+def _category_words(cells: Cells, categories: Sequence[str], input_type: InputType) -> "array[int]":
+    distinct, codes = cells.coded()
+    none = NO_CATEGORY_UINT8 if input_type.missing is None else math.nan
+    indices = [float(none if index is None else index) for index in match_categories(distinct, categories)]
+    return gather("i", array("i", pack(indices, input_type) or b""), codes)
+
+
+def match_categories(cells: Sequence[Any], categories: Sequence[str]) -> list[int | None]:
+    """Each cell's index among `categories`: by its text, else by that in any case, else by its value."""
+    index_of: dict[str | float | None, int] = {}
+    for key in (number_in, loosely, str):
+        index_of.update((key(category), index) for index, category in enumerate(categories))
+
+    def find(text: str) -> int | None:
+        keys = (key(text) for key in (str, loosely, number_in))
+        return next((index_of[key] for key in keys if key is not None and key in index_of), None)
+
+    return [None if text is None else find(text) for text in map(category_in, cells)]

@@ -1,0 +1,201 @@
+"""One form for every kind of table: CSV files, lists of rows, NumPy arrays and DataFrames."""
+
+import operator
+import os
+from array import array
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from pydgann.core.fit import MAX_ROWS
+from pydgann.data.cell import loosely, tidy
+from pydgann.data.cells import Cells, Collector, Place, collect
+from pydgann.data.csv_file import open_csv
+from pydgann.data.schema import MAX_COLUMNS
+from pydgann.errors import InputError, InputTypeError
+
+ColumnKey = str | int  # a name, or a position from 0
+
+_CHUNK_CELLS = 50_000
+_FEWEST_CHUNK_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str  # what messages call it
+    columns: list[Cells]
+    rows: int
+    named: bool  # False if the names are only x0, x1 and so on
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def find(self, key: ColumnKey) -> int:
+        """The position of the column that a user asked for."""
+        if isinstance(key, str):
+            found = match_names([key], self.names)[0]
+            if found is not None:
+                return found
+        elif hasattr(key, "__index__") and -len(self.columns) <= key < len(self.columns):
+            return operator.index(key) % len(self.columns)
+        raise InputError(f"{self.source} has no column {key!r}; it has {listing(self.names)}")
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each wanted name stands in `names`. Case and spacing count only where they must."""
+    counts = Counter(names)
+    for name in wanted:
+        if counts[name] > 1:
+            raise InputError(f"{counts[name]} columns are named {name!r}; give each its own name")
+    exact, taken = {name: position for position, name in enumerate(names)}, set(wanted)
+    spare = [(loosely(name), position) for position, name in enumerate(names) if name not in taken]
+    rivals = Counter(key for key, _ in spare)
+    loose = {key: position for key, position in spare if rivals[key] == 1}
+    return [exact[name] if name in exact else loose.pop(loosely(name), None) for name in wanted]
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    encoding: str | None = None,
+    *,
+    header: bool | None = None,
+    expected: Collection[str] = (),
+) -> Table:
+    lines = array("i")
+
+    def place(row: int) -> str:
+        return f"{path}, line {lines[row]}"
+
+    with open_csv(path, encoding, header=header, expected=expected) as file:
+        names = file.header or default_names(file.width)
+        collectors = [Collector(name or f"unnamed_{i}", place, file.parse) for i, name in enumerate(names)]
+        while chunk := list(islice(file.rows, max(_CHUNK_CELLS // file.width, _FEWEST_CHUNK_ROWS))):
+            _check_size(str(path), len(lines) + len(chunk), file.width)
+            line_numbers, rows = zip(*chunk, strict=True)
+            lines.extend(line_numbers)
+            for collector, cells in zip(collectors, zip(*rows, strict=True), strict=True):
+                collector.extend(cells)
+    columns = [collector.finish() for collector in collectors]
+    # A separator at the end of every line makes a column with no name and no cells.
+    while (
+        lines and columns and not (file.header and names[len(columns) - 1]) and columns[-1].distinct == [""]
+    ):
+        columns.pop()
+    return Table(str(path), columns, len(lines), file.header is not None)
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "iloc") and data.ndim == 2
+
+
+def is_array(data: Any) -> bool:
+    """Whether this is a NumPy array, a DataFrame, or anything else that NumPy can view."""
+    return hasattr(data, "__array__")
+
+
+def frame_names(frame: Any) -> list[str] | None:
+    labels = frame.columns.tolist()
+    return None if labels == list(range(len(labels))) else [tidy(str(label)) for label in labels]
+
+
+def as_table(data: Any, source: str = "X") -> Table:
+    """A table from rows in Python."""
+    if isinstance(data, Table):
+        return data
+    place = _row_of(source)
+    if is_array(data):
+        from pydgann.data import arrays
+
+        data = data if is_frame(data) else arrays.plain(data)
+        if data.ndim != 2:
+            raise _not_rows(source, f"its shape is {data.shape}")
+        _check_size(source, *data.shape)
+        names = frame_names(data) if is_frame(data) else None
+        columns = [
+            arrays.cells_of(name, place, data.iloc[:, position] if is_frame(data) else data[:, position])
+            for position, name in enumerate(names or default_names(data.shape[1]))
+        ]
+        return Table(source, columns, len(data), names is not None)
+
+    rows = _sequence(source, data)
+    _check_size(source, len(rows), 0)
+    for kind in set(map(type, rows)):
+        if issubclass(kind, str | bytes | Mapping | Set) or not hasattr(kind, "__len__"):
+            raise _not_rows(source, f"it holds a {kind.__name__}")
+    width = len(rows[0]) if rows else 0
+    _check_size(source, len(rows), width)
+    if len(set(map(len, rows))) > 1:
+        row = next(index for index, cells in enumerate(rows) if len(cells) != width)
+        raise InputError(f"{place(row)}: expected {width} cells, but found {len(rows[row])}")
+    named = zip(default_names(width), zip(*rows, strict=True), strict=True)
+    return Table(source, [collect(name, place, cells) for name, cells in named], len(rows), False)
+
+
+def as_columns(data: Any, source: str, rows: int) -> tuple[list[Cells], bool]:
+    """Targets or groups: their columns, and whether they came as a flat sequence. Cells keep their type."""
+    if isinstance(data, Table):
+        return data.columns, len(data.columns) == 1
+    if is_frame(data):
+        names = frame_names(data)
+        values = data.to_numpy(dtype=object).tolist()
+    else:
+        name = getattr(data, "name", None)
+        names = [name] if isinstance(name, str) and name else None
+        values = _sequence(source, data)
+    if len(values) != rows:
+        raise InputError(f"X has {rows:,} rows, but {source} has {len(values):,}")
+    if not values or isinstance(values[0], str | bytes) or not hasattr(values[0], "__len__"):
+        return [collect(names[0] if names else source, _row_of(source), values)], True
+    table = as_table(values, source)
+    names = names or [f"{source.lower()}{position}" for position in range(len(table.columns))]
+    return [replace(column, name=name) for column, name in zip(table.columns, names, strict=True)], False
+
+
+def as_column(data: Any, source: str, rows: int) -> Cells:
+    columns, _ = as_columns(data, source, rows)
+    if len(columns) != 1:
+        raise InputError(f"{source} must have one entry for each row, not {len(columns)}")
+    return columns[0]
+
+
+def _sequence(source: str, data: Any) -> Sequence[Any]:
+    if is_array(data):
+        from pydgann.data import arrays
+
+        data = arrays.as_objects(arrays.plain(data))
+    if isinstance(data, str | bytes | os.PathLike | Mapping | Set) or not isinstance(data, Iterable):
+        raise InputTypeError(
+            f"{source} must be a list, a NumPy array or a DataFrame, not {type(data).__name__}"
+        )
+    if hasattr(data, "tocsr"):
+        raise InputTypeError(f"{source} is a sparse matrix; pass {source}.toarray()")
+    return data if isinstance(data, list | tuple | range) else list(islice(data, MAX_ROWS + 1))
+
+
+def _row_of(source: str) -> Place:
+    return lambda row: f"{source}, row {row}"
+
+
+def _not_rows(source: str, reason: str) -> InputError:
+    return InputError(
+        f"{source} must be rows of cells, but {reason}. Write one row as [[1, 2]], one column as [[1], [2]]"
+    )
+
+
+def _check_size(source: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{source} has more than {MAX_ROWS:,} rows, which is the limit")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
