@@ -32,13 +32,14 @@ static inline int32_t activate(uint8_t activation, int32_t x)
     }
 }
 
-/* Replaces sums by the unit's values. Where flash is plentiful, each activation has its own loop,
- * which is what lets the compiler vectorise it. */
-static inline void activate_all(int32_t *values, size_t count, const dgann_unit *unit)
+/* The unit's values for `sums`, which may be the same array. Where flash is plentiful, each
+ * activation has its own loop, which is what lets the compiler vectorise it. */
+static inline void activate_all(int32_t *values, const int32_t *sums, size_t count,
+                                const dgann_unit *unit)
 {
     const uint8_t shift = unit->shift;
 #define ACTIVATE_AS(activation)                                                                    \
-    for (size_t i = 0; i < count; i++) values[i] = activate(activation, values[i] >> shift)
+    for (size_t i = 0; i < count; i++) values[i] = activate(activation, sums[i] >> shift)
 #if SIZE_MAX > 0xFFFFFFFFu
     switch (unit->activation) {
     case DGANN_RELU: ACTIVATE_AS(DGANN_RELU); break;

@@ -179,6 +179,86 @@ void dgann_encode_rows(int16_t *inputs, const dgann_encoding *encoding, const in
                        size_t rows, size_t row_stride, size_t column_stride, dgann_kernels kernels);
 /* cdef: end */
 
+/* ---- Aggregation GA, fast rules, on a table -------------------------------------------------- */
+
+/* Trains any network in place, one unit at a time, by adding up winning increments. It works best
+ * when inputs, hidden values and targets each span about +-DGANN_ONE. */
+
+/* cdef: begin */
+#define DGANN_MAX_ROWS 16777216
+
+typedef enum {
+    DGANN_SQUARED_ERROR = 0, /* targets: a column for each output; errors count up to +-8191 */
+    DGANN_HINGE = 1          /* targets: one column of classes, as dgann_class numbers them */
+} dgann_loss;
+
+/* The true class's score should lead every other by this much, and a lone score clear zero by it.
+ * Each shortfall is squared. */
+#define DGANN_MARGIN 1024
+
+typedef struct {
+    const int16_t *inputs; /* one column of `rows` values after another */
+    const int16_t *targets;
+    uint32_t rows;     /* 1 to DGANN_MAX_ROWS */
+    uint8_t loss;      /* a dgann_loss */
+    dgann_reader read; /* NULL if a plain pointer can read both arrays */
+} dgann_examples;
+
+typedef struct {
+    uint32_t seed;
+    uint8_t keep_weights; /* 0: start from random weights; 1: go on from the network's own */
+    uint8_t outputs_only; /* 1: leave the hidden units as they are */
+    uint8_t kernels;      /* a dgann_kernels */
+} dgann_fit_config;
+
+typedef struct dgann_fit dgann_fit;
+
+/* Starts a run. The network and the examples' arrays must outlive it. Shifts may be at most 15,
+ * and no unit's mass, the sum of its weights' sizes and |bias| / 2^15, may pass DGANN_FIT_MASS. */
+#define DGANN_FIT_MASS 49152
+dgann_status dgann_fit_init(dgann_fit **run, void *arena, size_t arena_size, dgann_network *network,
+                            const dgann_examples *examples, const dgann_fit_config *config);
+
+/* Makes `visits` more visits; how they are sliced never changes the result. A sweep is one visit
+ * to the whole network, then one to each unit, and the loss never rises from the end of one sweep
+ * to the next. A visit costs at most about ten predictions for each row. */
+void dgann_fit_step(dgann_fit *run, uint32_t visits);
+
+/* The sum of squares over all rows and outputs. */
+uint64_t dgann_fit_loss(const dgann_fit *run);
+
+/* How many increments have been scored. Each is a pass over the rows. */
+uint32_t dgann_fit_evaluations(const dgann_fit *run);
+
+/* What makes a network small: charges on its weights, and grids that they must stay on. */
+typedef struct {
+    uint32_t decay; /* added to the loss for each weight: decay * weight^2 / 2^16 */
+    uint32_t price; /* likewise: price * |weight| / 2^8 */
+    const int16_t
+        *strides;          /* for each weight: 0 holds it, 1 frees it, n keeps it a multiple of n */
+    const int16_t *bounds; /* for each unit: its lowest and its highest weight */
+    int64_t *curvatures;   /* receives, for each weight, the loss * 2^16 of moving it by one */
+} dgann_fit_limits;
+
+/* Sets the limits, whose arrays must outlive the run, and starts a new sweep from the network's
+ * weights, which you may have changed. */
+dgann_status dgann_fit_constrain(dgann_fit *run, const dgann_fit_limits *limits);
+
+size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t weights);
+/* cdef: end */
+
+/* Rows go through the network in blocks that suit the machine. The size does not affect results. */
+#define DGANN_FIT_BLOCK (DGANN_ALIGNMENT == 64u ? 256u : DGANN_ALIGNMENT == 8u ? 32u : 8u)
+#define DGANN_FIT_WIDTH(rows) ((rows) < DGANN_FIT_BLOCK ? (rows) : DGANN_FIT_BLOCK)
+
+/* dgann_fit_size as a constant. */
+#define DGANN_FIT_SIZE(rows, hidden, outputs, weights)                                             \
+    (DGANN_ALIGNMENT + DGANN_ARRAY_SIZE(1u, 64u + 24u * sizeof(void *)) +                          \
+     DGANN_ARRAY_SIZE((hidden) + (outputs), 12u) + 2u * DGANN_ARRAY_SIZE(weights, 2u) +            \
+     ((hidden) + (outputs) + 2u) * DGANN_ARRAY_SIZE(rows, 4u) +                                    \
+     ((hidden) + 4u) * DGANN_ARRAY_SIZE(rows, 2u) +                                                \
+     ((hidden) + 2u * (outputs) + 1u) * DGANN_ARRAY_SIZE(DGANN_FIT_WIDTH(rows), 4u))
+
 #ifdef __cplusplus
 }
 #endif

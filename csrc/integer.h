@@ -33,4 +33,11 @@ static inline int32_t clamp64(int64_t value, int32_t limit)
     return value > limit ? limit : value < -limit ? -limit : (int32_t)value;
 }
 
+static inline int bit_length(uint32_t value)
+{
+    int length = 0;
+    for (; value; value >>= 1) length++;
+    return length;
+}
+
 #endif

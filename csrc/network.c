@@ -101,7 +101,7 @@ static void unit_values(int32_t *values, const dgann_unit *unit, const int16_t *
         if (weight == 0) continue;
         for (size_t r = 0; r < rows; r++) values[r] += (int32_t)weight * column[r];
     }
-    activate_all(values, rows, unit);
+    activate_all(values, values, rows, unit);
 }
 
 static void predict_rows(dgann_kernels kernels, int32_t *outputs, const dgann_network *network,

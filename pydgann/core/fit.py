@@ -1,6 +1,7 @@
 """The aggregation GA's fast rules on a table: trains any network, one unit at a time."""
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
@@ -11,6 +12,7 @@ from pydgann.core.network import Network
 MAX_ROWS = 2**24
 MARGIN = 1024
 ERROR_LIMIT = 8191
+MAX_MASS = 49152
 
 
 class Loss(IntEnum):
@@ -28,11 +30,21 @@ class Examples:
     loss: Loss
 
 
+@dataclass(frozen=True)
+class Limits:
+    """Charges on the weights, and grids that they must stay on: dgann_fit_limits in csrc/dgann.h."""
+
+    decay: int = 0
+    price: int = 0
+    strides: Sequence[int] | None = None
+    bounds: Sequence[int] | None = None
+
+
 class Fit(Protocol):
-    """A run in progress. It pickles, and is not for two threads at once."""
+    """A run in progress, for one thread at a time."""
 
     def step(self, visits: int) -> None:
-        """Visit this many more units."""
+        """Make this many more visits. A sweep takes one more visit than the network has units."""
 
     def loss(self) -> int:
         """The sum of squares over all rows and outputs."""
@@ -42,6 +54,18 @@ class Fit(Protocol):
 
     def network(self) -> Network:
         """A copy of the network as it stands."""
+
+    def weights(self) -> list[int]:
+        """Every unit's weights in turn."""
+
+    def biases(self) -> list[int]:
+        """Every unit's bias."""
+
+    def curvatures(self) -> list[int]:
+        """For each weight, the loss * 2**16 of moving it by one, as its last visit found."""
+
+    def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
+        """Start a new sweep from these weights and biases, under these limits."""
 
 
 def start_fit(

@@ -1,0 +1,65 @@
+/* The state of a dgann_fit run, shared by its three parts:
+ *   fit.c            sweeps, and which increments are kept
+ *   fit_rows.c       the rows' cached sums, and their loss
+ *   fit_increment.c  building one unit's increment */
+#ifndef DGANN_FIT_H
+#define DGANN_FIT_H
+
+#include "network.h"
+
+typedef struct {
+    uint32_t offset;      /* of the unit's first weight */
+    int32_t earlier_bias; /* at the start of the sweep */
+    uint8_t range;        /* the unit's sum is probed by +-2^(range + shift) */
+    uint8_t changed;      /* whether the block in hand changes the unit's value */
+} unit_state;
+
+struct dgann_fit {
+    uint64_t loss;
+    uint64_t settled; /* the loss and charges at the start of the sweep */
+    dgann_network *network;
+    dgann_examples examples;
+    dgann_fit_limits limits;
+
+    unit_state *states;
+    int16_t *earlier; /* all weights at the start of the sweep */
+    int16_t *before;  /* one unit's weights at the start of its visit */
+
+    /* A column for each unit. Columns lie `wide` or `narrow` items apart. */
+    int32_t *sums;
+    int16_t *values; /* hidden units only */
+
+    /* What a probe found for each row, then the same scaled to 16 bits. */
+    int32_t *wide_slopes, *wide_curves;
+    int16_t *slopes, *curves;
+    int16_t *pulls, *scratch; /* a column each */
+
+    int32_t *blocks; /* a block for each hidden unit, two for each output, and a spare */
+    size_t wide, narrow, block;
+
+    uint32_t random, evaluations;
+    uint16_t visit; /* within the sweep */
+    uint8_t streak; /* sweeps since the loss last rose */
+    uint8_t outputs_only, kernels;
+};
+
+/* How far each row's squares are shifted down, so that their sum over the outputs fits 32 bits. */
+static inline int square_shift(const dgann_network *network)
+{
+    return bit_length(network->outputs >> 3);
+}
+
+/* `count` values of a source, from row `start` on. They may be in run->scratch. */
+const int16_t *dgann_fit_source(dgann_fit *run, size_t source, size_t start, size_t count);
+
+/* Brings the cached sums and the loss up to date with the weights of units `first` to `last`. */
+void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last);
+
+/* Tries the unit's sum `reach` higher and lower. With r+ and r- a row's errors, its slope is the
+ * sum over outputs of r+^2 - r-^2, and its curve that of (r+ - r-)^2. */
+void dgann_fit_probe(dgann_fit *run, uint16_t unit, int32_t reach);
+
+/* Adds an increment to the unit, from a probe by +-2^reach_bits. Returns 0 if no row responded. */
+int dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits);
+
+#endif

@@ -1,0 +1,171 @@
+/* Building one unit's increment.
+ *
+ * A probe leaves each row with a parabola: moving the unit's sum by t * reach changes the row's
+ * loss by about slope * t / 2 + curve * t^2 / 4. So a change to one weight is scored by dot
+ * products, without running the network. The increment is the aggregate of the best change to each
+ * weight in turn. It is only a proposal, so 16-bit slopes may wrap without harm. */
+#include "fit.h"
+#include "kernels.h"
+#include "random.h"
+#include "vector.h"
+
+#define SLOPE_BITS 12
+#define CURVE_BITS 15
+#define CHARGE_BITS 16 /* fractional bits of the loss, where it meets decay and price */
+
+/* The 16-bit columns, with what turns their units back into the loss. */
+typedef struct {
+    dgann_kernels kernels;
+    size_t rows;
+    int16_t *slopes;
+    const int16_t *curves;
+    int64_t slope_total, curve_total;
+    int slope_shift, curve_shift; /* from a sum over rows to the loss, for a sum moved by one */
+} parabolas;
+
+static int16_t fraction_of(int16_t value, int16_t fraction)
+{
+    return (int16_t)((((int32_t)value * fraction >> 14) + 1) >> 1);
+}
+
+/* value * 2^shift, held within +-2^bits. */
+static int64_t rescale(int64_t value, int shift, int bits)
+{
+    const int64_t limit = (int64_t)1 << bits;
+    if (shift < 0) value >>= min32(-shift, 62);
+    for (; shift > 0 && value < limit && value > -limit; shift--) value *= 2;
+    return value > limit ? limit : value < -limit ? -limit : value;
+}
+
+static int64_t divide_to_nearest(int64_t numerator, int64_t denominator)
+{
+    const uint64_t size = (uint64_t)(numerator < 0 ? -numerator : numerator);
+    const int64_t quotient = (int64_t)((size + (uint64_t)denominator / 2) / (uint64_t)denominator);
+    return numerator < 0 ? -quotient : quotient;
+}
+
+/* Scales a column to at most 2^bits, and returns how far it was shifted down. */
+static int narrow(int16_t *to, const int32_t *from, size_t rows, int bits)
+{
+    uint32_t sizes = 0;
+    for (size_t r = 0; r < rows; r++) sizes |= (uint32_t)abs32(from[r]);
+    const int shift = bit_length(sizes) - bits;
+    const int32_t up = (int32_t)1 << max32(-shift, 0), down = max32(shift, 0);
+    const int32_t half = bits < CURVE_BITS ? ((int32_t)1 << down) >> 1 : 0;
+    for (size_t r = 0; r < rows; r++) to[r] = (int16_t)((from[r] * up + half) >> down);
+    return shift;
+}
+
+static int64_t total_of(const int16_t *column, size_t rows)
+{
+    int64_t total = 0;
+    for (size_t start = 0; start < rows; start += 16384u) {
+        const size_t end = rows - start < 16384u ? rows : start + 16384u;
+        int32_t part = 0;
+        for (size_t r = start; r < end; r++) part += column[r];
+        total += part;
+    }
+    return total;
+}
+
+/* Moves every row along its parabola: `pulls` is curve * (change of the row's sum) / 2^15, for a
+ * `step` of one. */
+static void slide(parabolas *rows, const int16_t *pulls, int32_t step, int shift)
+{
+    const int32_t factor =
+        (int32_t)rescale(step, 16 + shift + rows->curve_shift - rows->slope_shift, 29);
+    const int16_t whole = (int16_t)(factor >> 15), part = (int16_t)(factor & 0x7FFF);
+    int16_t *slopes = rows->slopes;
+    for (size_t r = 0, count = rows->rows; r < count; r++)
+        slopes[r] = (int16_t)(slopes[r] + (int32_t)pulls[r] * whole + fraction_of(pulls[r], part));
+}
+
+/* The weight at the bottom of its parabola once its charges are added, and on its stride. */
+static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32_t stride,
+                           int64_t slope, int64_t curve)
+{
+    const int64_t price = (int64_t)limits->price << 8;
+    const int64_t pull = 2 * curve * weight - slope;
+    const int64_t net = pull > price ? pull - price : pull < -price ? pull + price : 0;
+    return clamp64(divide_to_nearest(net, 2 * (curve + limits->decay) * stride) * stride,
+                   INT16_MAX);
+}
+
+static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int reach_bits,
+                      int *responded)
+{
+    const dgann_fit_limits *limits = &run->limits;
+    dgann_unit *unit = &run->network->units[u];
+    const size_t count = (size_t)run->examples.rows, offset = (size_t)run->states[u].offset;
+    const int shift = square_shift(run->network) + CHARGE_BITS - reach_bits - 1;
+    parabolas rows;
+    rows.rows = count;
+    rows.slopes = run->slopes;
+    rows.curves = run->curves;
+    rows.slope_shift = narrow(run->slopes, run->wide_slopes, count, SLOPE_BITS) + shift;
+    rows.curve_shift =
+        narrow(run->curves, run->wide_curves, count, CURVE_BITS) + shift - reach_bits - 1;
+    rows.curve_total = total_of(rows.curves, count);
+    *responded = rows.curve_total != 0;
+    if (!*responded) return;
+
+    /* The bias goes first. After that each weight takes the bias with it, so that the mean sum
+     * over the rows that respond stays put. */
+    const int64_t mean_slope =
+        divide_to_nearest(total_of(rows.slopes, count) * 65536, rows.curve_total);
+    const int32_t bias_step = (int32_t)rescale(
+        -mean_slope, rows.slope_shift - rows.curve_shift - 17, min32(reach_bits + 3, 29));
+    slide(&rows, rows.curves, bias_step, 0);
+    rows.slope_total = total_of(rows.slopes, count);
+    int64_t bias = (int64_t)unit->bias + bias_step;
+
+    int16_t *weights = run->network->weights + offset, *pulls = run->pulls;
+    int32_t room = DGANN_FIT_MASS - unit_mass(unit->bias, weights, unit->count);
+    const int32_t reach = (int32_t)rescale(1, reach_bits + 4 - 12, 14) + 1;
+    size_t j = dgann_random_below(&run->random, unit->count);
+    for (uint16_t left = unit->count; left; left--, j = j + 1 < unit->count ? j + 1 : 0) {
+        const int32_t weight = weights[j],
+                      stride = limits->strides ? limits->strides[offset + j] : 1;
+        if (stride == 0) continue;
+        const int16_t *source = dgann_fit_source(run, unit->first + j, 0, count);
+        const int64_t along = dgann_dot(kernels, rows.slopes, source, count);
+        run->evaluations++;
+        if (weight == 0 && limits->price &&
+            rescale(along < 0 ? -along : along, rows.slope_shift, 60) < (int64_t)limits->price << 8)
+            continue;
+
+        const int16_t mean = (int16_t)divide_to_nearest(
+            dgann_dot(kernels, rows.curves, source, count), rows.curve_total);
+        for (size_t r = 0; r < count; r++)
+            pulls[r] = fraction_of(rows.curves[r], (int16_t)(source[r] - mean));
+        const int64_t spread =
+            dgann_dot(kernels, pulls, source, count) - mean * total_of(pulls, count);
+        const int64_t slope = rescale(along - mean * rows.slope_total, rows.slope_shift, 60);
+        const int64_t curve = 1 + rescale((spread > 0 ? spread : 0) + (rows.curve_total >> 5),
+                                          rows.curve_shift + 15, 44);
+        if (limits->curvatures) limits->curvatures[offset + j] = curve;
+
+        int32_t moved = best_weight(limits, weight, stride, slope, curve);
+        if (stride == 1 && moved)
+            moved = clamp32(weight + clamp32((moved - weight) * 16 / 16, reach), INT16_MAX);
+        if (limits->bounds)
+            moved = max32(limits->bounds[2 * u], min32(moved, limits->bounds[2 * u + 1]));
+        const int32_t growth = abs32(moved) - abs32(weight);
+        if (moved == weight || (growth > 0 && growth > room - 1024)) continue;
+        room -= growth;
+        weights[j] = (int16_t)moved;
+        bias -= (int64_t)(moved - weight) * mean;
+        slide(&rows, pulls, moved - weight, 15);
+    }
+    unit->bias = clamp64(bias, INT32_MAX);
+}
+
+DGANN_VECTORISED(increment, (dgann_fit * run, uint16_t u, int reach_bits, int *responded),
+                 (run, u, reach_bits, responded))
+
+int dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits)
+{
+    int responded;
+    increment_dispatch((dgann_kernels)run->kernels, run, unit, reach_bits, &responded);
+    return responded;
+}
