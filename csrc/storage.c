@@ -130,6 +130,7 @@ dgann_status dgann_load(dgann_network *network, void *arena, size_t arena_size, 
                         size_t size, dgann_get_byte get, uint32_t encoding_hash)
 {
     header head;
+    head.weights = 0; /* older compilers cannot see that is_sound sets it */
     reader in = {from, get, 0};
     if (!is_sound(&head, &in, size)) return DGANN_ERR_DAMAGED;
     if (head.encoding_hash != encoding_hash) return DGANN_ERR_ENCODING;

@@ -49,7 +49,9 @@ def unpack_network(data: bytes, encoding_hash: int = 0) -> Network:
         raise InputError("these bytes are not a stored network, or its start is damaged")
     _, version, stored_hash, inputs, hidden, outputs, weight_count = _HEADER.unpack_from(data)
     if version != VERSION:
-        raise InputError(f"the stored network has version {version}, and this pydgann reads {VERSION}")
+        raise InputError(
+            f"the stored network is damaged, or too new: its version is {version}, not {VERSION}"
+        )
     weights_start = _HEADER.size + _UNIT.size * (hidden + outputs)
     end = weights_start + 2 * weight_count
     if data[end : end + _CHECKSUM_BYTES] != _checksum(data[:end]):
