@@ -119,6 +119,18 @@ class Model:
         """Write the model file. If that fails, any old file stays whole."""
         replace_file(path, self.to_json())
 
+    def to_bytes(self) -> bytes:
+        """The network as the bytes that firmware stores, for a header exported with `trainable`."""
+        from pydgann.export.stored import to_bytes
+
+        return to_bytes(self)
+
+    def with_bytes(self, data: bytes) -> "Model":
+        """This model with the network that firmware stored, such as one refined in the field."""
+        from pydgann.export.stored import with_bytes
+
+        return with_bytes(self, data)
+
     def __repr__(self) -> str:
         names = ", ".join(map(repr, answer_names(self.answer)))
         kind = (
@@ -127,8 +139,8 @@ class Model:
             else type(self.answer).__name__
         )
         return (
-            f"<Model of {names} ({kind.lower()}): reads {len(self.used_columns)} of {len(self.schema.columns)} "
-            f"columns, {self.hidden} hidden units, {self.network.connections} connections>"
+            f"<Model of {names} ({kind.lower()}): hidden={self.hidden}, "
+            f"connections={self.network.connections}, columns={len(self.used_columns)}>"
         )
 
     def _repr_svg_(self) -> str:

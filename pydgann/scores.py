@@ -43,7 +43,7 @@ def score_numbers(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[
 
 
 def score_bits(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[int]]) -> Scores:
-    """The share of rows whose every output is right. A true value is on if positive, and any will do for NaN."""
+    """The share of rows whose every output is right. Positive is on, and NaN accepts either."""
     rows = list(zip(*true, strict=True))
     right = sum(
         all(math.isnan(value) or (value > 0) == (bit > 0) for value, bit in zip(row, bits, strict=True))

@@ -43,7 +43,9 @@ def number_in(cell: Any, parse: Parser = float) -> float | None:
         except (TypeError, ValueError):
             return math.nan if category_in(cell) is None else None
     try:
-        return None if "_" in cell else parse(cell.replace("\N{MINUS SIGN}", "-"))
+        return (
+            None if "_" in cell else parse(unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-"))
+        )
     except ValueError:
         word = cell.strip()
         return math.nan if word in _MISSING else _NUMBER_WORDS.get(word.lower())
@@ -53,7 +55,7 @@ def category_in(cell: Any) -> str | None:
     """The cell as text, or None if it is missing."""
     if cell is None:
         return None
-    text = tidy(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell))
+    text = tidy(str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell))
     return None if text in _MISSING else text
 
 
@@ -63,8 +65,8 @@ def tidy(text: str) -> str:
 
 
 def loosely(text: str) -> str:
-    """A key that is equal for texts that differ only in case or spacing."""
-    return " ".join(tidy(text).casefold().split())
+    """A key that is equal for texts that differ only in case, spacing, letter width or a final stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def is_timestamp(cell: Any) -> bool:

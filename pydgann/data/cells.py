@@ -9,11 +9,11 @@ from itertools import count
 from typing import Any
 
 from pydgann.data.cell import Parser, category_in, number_in
+from pydgann.data.schema import MAX_CLASSES
 from pydgann.errors import InputError, InputTypeError
 
 Place = Callable[[int], str]  # names a row for a message, such as "log.csv, line 12"
 
-_FEW_ENTRIES = 256
 _CHUNK = 4096
 
 
@@ -72,7 +72,7 @@ class Collector:
         self._codes: array[int] | None = array("i")
         self._numbers = array("d")
         self._words: dict[int, Any] = {}
-        self._next_review = _FEW_ENTRIES
+        self._next_review = MAX_CLASSES  # so that labels never lose their spelling
 
     def extend(self, cells: Sequence[Any]) -> None:
         if self._codes is None:

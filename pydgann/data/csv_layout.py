@@ -113,6 +113,7 @@ def _decimal_mark(rows: list[Row], separator: str) -> Parser:
 
 def _reads_as_header(row: Row, below: list[Row], parse: Parser) -> bool:
     """Each cell votes: a name is a word that its column does not hold again."""
+    below = [other for other in below if other != row]
     names = values = 0
     numbers = []
     for index, cell in enumerate(row):

@@ -28,7 +28,7 @@ _UNIX_TIME = 10**9  # September 2001, in seconds
 
 
 def identifier_kind(cells: Cells) -> str | None:
-    """ "a timestamp", "an identifier" or "the name of a run", if the column is one. Numbers need a telling name."""
+    """What the column looks like, as a phrase, or None for a feature. Numbers need a telling name."""
     name = _snake_case(cells.name)
     words = list(islice(cells.words.values(), _SAMPLE))
     is_text = 2 * len(cells.words) > len(cells.numbers)

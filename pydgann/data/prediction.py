@@ -2,13 +2,25 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from pydgann.core.encoding import Readings
+from pydgann.data.cell import loosely
 from pydgann.data.readings import pack, table_readings
 from pydgann.data.schema import Schema
-from pydgann.data.table import as_table, default_names, frame_names, is_array, is_frame, listing, match_names
+from pydgann.data.table import (
+    Table,
+    as_table,
+    default_names,
+    frame_names,
+    is_array,
+    is_frame,
+    listing,
+    match_names,
+    read_table,
+)
 from pydgann.errors import InputError
 
 Chunk = tuple[Readings, int, int]  # and the rows of it to start and to stop at
@@ -24,25 +36,65 @@ def read_readings(schema: Schema, X: Any) -> Readings:
     if table.rows == 0 and not table.named:
         return Readings(memoryview(b"").cast("i"), 0, len(schema.columns))
     positions = find_columns(schema, table.source, table.names if table.named else None, len(table.columns))
-    return table_readings(schema, [table.columns[position] for position in positions], table.rows)
+    named = zip(positions, schema.columns, strict=True)
+    return table_readings(schema, [replace(table.columns[p], name=c.name) for p, c in named], table.rows)
+
+
+def read_rows(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> Table:
+    """X from a CSV file, which may hold the targets too. The options are those of `read_table`."""
+    return _split(schema, targets, path, options)[0]
+
+
+def read_examples(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> tuple[Table, Table]:
+    """X and y from a CSV file."""
+    X, y = _split(schema, targets, path, options)
+    if X.rows == 0:
+        raise InputError(f"{path} has no rows")
+    if y is None:
+        raise InputError(f"{path} lacks the target, {listing(targets)}; it has {listing(X.names)}")
+    return X, y
+
+
+def _split(
+    schema: Schema, targets: Sequence[str], path: str, options: dict[str, Any]
+) -> tuple[Table, Table | None]:
+    features = [column.name for column in schema.columns]
+    table = read_table(path, expected=features, **options)
+    width = len(schema.columns) + len(schema.left_out)
+    found = (
+        match_names([*features, *targets], table.names) if table.named else [None] * (width + len(targets))
+    )
+    positions = [p for p in found[-len(targets) :] if p is not None and p not in found[: len(features)]]
+    if len(positions) < len(targets):
+        by_name = table.named and _goes_by_name(schema, table.names)
+        if by_name or len(table.columns) != width + len(targets):
+            return table, None
+        first = width if schema.target_position is None else schema.target_position
+        positions = list(range(first, first + len(targets)))
+    X = [column for position, column in enumerate(table.columns) if position not in positions]
+    return replace(table, columns=X), replace(table, columns=[table.columns[p] for p in positions])
+
+
+def _goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
+    """False only if the model's names were made up for it, and the table has none of them."""
+    wanted = {column.name for column in schema.columns}
+    made_up = default_names(len(wanted) + len(schema.left_out) + 1)
+    return not (wanted.issubset(made_up) and wanted.isdisjoint(map(loosely, names)))
 
 
 def find_columns(schema: Schema, source: str, names: Sequence[str] | None, width: int) -> Sequence[int]:
     """Where the schema's columns stand in a table."""
     wanted = [column.name for column in schema.columns]
-    left_out = set(schema.left_out)
-    in_x = [position for position in range(len(wanted) + len(left_out)) if position not in left_out]
-    if names is not None:
+    if names is not None and names != wanted and _goes_by_name(schema, names):
         found = match_names(wanted, names)
         absent = [name for name, position in zip(wanted, found, strict=True) if position is None]
-        if not absent:
-            return [position for position in found if position is not None]
-        if absent != wanted or not set(wanted) <= set(default_names(len(wanted) + len(left_out) + 1)):
+        if absent:
             raise InputError(f"{source} lacks the model's column {listing(absent)}; it has {listing(names)}")
+        return [position for position in found if position is not None]
     if width == len(wanted):
         return range(width)
-    if width == len(wanted) + len(left_out):
-        return in_x
+    if width == len(wanted) + len(schema.left_out):
+        return sorted(set(range(width)).difference(schema.left_out))
     raise InputError(f"{source} has {width} columns, but the model takes {len(wanted)}: {listing(wanted)}")
 
 

@@ -29,14 +29,18 @@ def pack(numbers: Sequence[Any], input_type: InputType) -> bytes | None:
             numbers = _as_integers(numbers, input_type)
         struct.pack(f"={count}{_STRUCT_CODES[input_type]}", *numbers)  # checks the range
         return struct.pack(f"={count}i", *numbers)
-    except (struct.error, OverflowError, TypeError):
+    except (struct.error, OverflowError, TypeError, ValueError):
         return None
 
 
 def _as_integers(numbers: Sequence[Any], input_type: InputType) -> Sequence[Any]:
-    if all(map(float.is_integer, numbers)):
-        return list(map(float.__trunc__, numbers))
-    return [input_type.missing if math.isnan(n) else int(n) if n.is_integer() else n for n in numbers]
+    """The numbers as ints if all are whole or missing, and otherwise as they are."""
+    try:
+        whole = list(map(math.trunc, numbers))
+    except ValueError:
+        numbers = [input_type.missing if math.isnan(number) else number for number in numbers]
+        whole = list(map(math.trunc, numbers))
+    return whole if whole == list(numbers) else numbers
 
 
 def whole_extent(numbers: Any) -> float | None:

@@ -36,8 +36,9 @@ def guess_task(cells: Cells, from_file: bool) -> str:
     if min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
         return "classes"
     raise InputError(
-        f"column {cells.name!r} holds {len(values)} whole numbers from {min(values):.0f} to {max(values):.0f}, "
-        "which could be classes or amounts. Pass --task classes or --task numbers"
+        f"the target, {cells.name!r}, holds {len(values)} whole numbers from {min(values):.0f} to "
+        f"{max(values):.0f}, which could be classes or amounts. Pass "
+        + ("--task classes or --task numbers" if from_file else 'task="classes" or task="numbers"')
     )
 
 
@@ -63,13 +64,11 @@ def target_classes(
 ) -> "tuple[tuple[Label, ...], array[int]]":
     """The sorted labels, and each row's index among them."""
     distinct, codes = cells.coded()
-    if len(distinct) > 4 * MAX_CLASSES:
+    if cells.distinct is None:
         raise _too_many(cells, len(distinct))
     require_answers(cells, literal=not from_file)
-    if cells.distinct is None and not cells.words:
-        found: Sequence[Any] = _whole_if_possible(distinct)
-    elif not from_file:
-        found = list(map(_own_label, distinct))
+    if not from_file:
+        found: Sequence[Any] = list(map(_own_label, distinct))
     elif not cells.words and all(_PLAIN_NUMBER.fullmatch(cell.strip()) for cell in distinct):
         found = _whole_if_possible(cells.numbers) if all(map(math.isfinite, cells.numbers)) else distinct
     else:
@@ -79,7 +78,7 @@ def target_classes(
         raise _too_many(cells, len(labels))
     if len(labels) < 2:
         raise InputError(
-            f"column {cells.name!r} holds only one class, {labels[0]!r}; at least two are needed"
+            f"the target, {cells.name!r}, holds only one class, {labels[0]!r}; at least two are needed"
         )
     index_of = {label: index for index, label in enumerate(labels)}
     return labels, gather("h", [index_of[label] for label in found], codes)
@@ -96,9 +95,7 @@ def true_classes(cells: Cells, labels: Sequence[Label]) -> "array[int]":
 
 
 def _too_many(cells: Cells, count: int) -> InputError:
-    return InputError(
-        f"column {cells.name!r} holds {count:,} classes; the limit is {MAX_CLASSES}. Is it the right --target?"
-    )
+    return InputError(f"the target, {cells.name!r}, holds {count:,} classes; the limit is {MAX_CLASSES}")
 
 
 def _whole_if_possible(numbers: Sequence[float]) -> Sequence[float]:
