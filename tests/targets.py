@@ -3,14 +3,15 @@
 import sys
 from pathlib import Path
 
-from needs import need
+from needs import need, unavailable
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "examples" / "firmware"))
 
-from boards import BOARDS, CORE, STRICT, BoardError, call, reported, simulate_avr  # noqa: E402
+import boards  # noqa: E402
+from boards import BOARDS, CORE, STRICT, BoardError, call, reported  # noqa: E402
 
-__all__ = ["CORE", "STRICT", "BoardError", "call", "reported", "simulate_avr"]
+__all__ = ["CORE", "STRICT", "BoardError", "call", "reported"]
 
 TARGETS = tuple(BOARDS)
 
@@ -30,3 +31,9 @@ def build_c(target, source, folder, *, core=False, flags=()):
 def run_c(target, source, folder, *, core=False, flags=()):
     """What the program prints. Raises BoardError unless it builds without a warning and returns 0."""
     return board(target).run(build_c(target, source, folder, core=core, flags=flags))
+
+
+def need_arduino():
+    need("arduino-builder", *BOARDS["avr"].programs)
+    if not boards.ARDUINO_HARDWARE.is_dir():
+        unavailable("Debian's arduino-core-avr is not installed")

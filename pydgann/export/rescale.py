@@ -2,8 +2,8 @@
 
 A model that was fitted for size has coarse weights, and may have small inputs, 0/1 hidden units and close
 class scores. dgann_fit wants values that span about +-ONE, weights that can move in fine steps, and scores
-that lead by MARGIN. The answers stay the same, unless a unit is too heavy to keep its weights whole,
-or finer scores break a tie.
+that lead by MARGIN. The answers stay the same, unless a unit is too heavy to keep its weights whole, finer
+scores break a tie, or a number lies so far out that it saturates as a hidden unit.
 """
 
 from dataclasses import replace
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, InputType
 from pydgann.core.fit import MARGIN
 from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit
-from pydgann.data.schema import Bits, Classes
+from pydgann.data.schema import Bits, Classes, Numbers
 
 if TYPE_CHECKING:
     from pydgann.model import Model
@@ -93,6 +93,18 @@ class ExactSum:
         return self._doubled(doublings, shift + doublings, self.unit.activation)
 
 
+def _with_calibration_layer(network: Network) -> Network:
+    """Put a gain and an offset after each output, unless that is all that the outputs are already.
+
+    Three points cannot pin down a layer of many weights: fitted to them, it bends the curve in between.
+    """
+    if all(len(unit.weights) <= 1 for unit in network.outputs):
+        return network
+    first, shift = network.inputs + len(network.hidden), ONE.bit_length() - 1
+    gains = (Unit((ONE,), 0, Activation.LINEAR, first + m, shift) for m in range(len(network.outputs)))
+    return Network(network.inputs, network.units, tuple(gains))
+
+
 def rescaled(model: "Model") -> "Model":
     """The model as a device refines and stores it. Rescaling that again leaves its encoding alone."""
     if isinstance(model.answer, Bits):
@@ -110,4 +122,6 @@ def rescaled(model: "Model") -> "Model":
         doublings = min(_doublings(answer.margin, MARGIN), *(o.room + o.unit.shift for o in outputs))
         answer = replace(answer, margin=answer.margin << doublings)
     network = Network(model.network.inputs, tuple(hidden), tuple(o.scaled(doublings) for o in outputs))
+    if isinstance(answer, Numbers):
+        network = _with_calibration_layer(network)
     return replace(model, encoding=encoding, network=network, answer=answer)

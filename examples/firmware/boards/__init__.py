@@ -2,6 +2,7 @@
 
 import functools
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,7 @@ from pydgann.core import sources
 
 HERE = Path(__file__).resolve().parent
 CORE = sources.files()[0].parent
+ARDUINO_HARDWARE = Path("/usr/share/arduino/hardware")
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
 
 
@@ -96,6 +98,27 @@ def _objects(board: Board, files: tuple[Path, ...]) -> list[Path]:
     folder = Path(tempfile.mkdtemp(dir=_scratch().name))
     call([*board.compiler, "-c", *files], folder)
     return [folder / f"{file.stem}.o" for file in files]
+
+
+def run_sketch(sketch: Path, library: Path) -> str:
+    """What a sketch prints in its first two seconds on an Uno. Needs Debian's Arduino packages."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        shutil.copytree(library, folder / "libraries" / "dgann")
+        shutil.copytree(sketch.parent, folder / sketch.stem)
+        shutil.copy(HERE / "arduino_stop.cpp", folder / sketch.stem)
+        (folder / "build").mkdir()
+        options = {
+            "-hardware": ARDUINO_HARDWARE,
+            "-tools": "/usr/bin",
+            "-libraries": folder / "libraries",
+            "-build-path": folder / "build",
+            "-fqbn": "arduino:avr:uno",
+            "-prefs": "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__",  # Debian's core needs it
+        }
+        flags = [f"{name}={value}" for name, value in options.items()]
+        call(["arduino-builder", "-compile", *flags, folder / sketch.stem / sketch.name])
+        return simulate_avr(folder / "build" / f"{sketch.name}.elf").replace(".\n", "\n")  # println's \r
 
 
 def reported(printed: str) -> dict[str, int]:
