@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from pydgann.core.encoding import Encoding, encoder
 from pydgann.core.network import Network, evaluator
+from pydgann.core.row import row_runner
 from pydgann.data.prediction import RowReader
 from pydgann.data.schema import Answer, Bits, Classes, Label, Numbers, Schema
 from pydgann.data.table import is_array
@@ -23,6 +24,7 @@ class Predictor:
         self._reader = RowReader(schema)
         self._encoder = encoder(encoding, backend)
         self._evaluator = evaluator(network, backend)
+        self._row_runner = row_runner(encoding, network, backend)
 
     def classes(self, X: Any) -> "array[int]":
         """Each row's index among the labels."""
@@ -46,6 +48,9 @@ class Predictor:
 
     def predict(self, X: Any) -> Any:
         answer, as_array = self._answer, is_array(X)
+        words = self._reader.lone_row(X)
+        if words is not None:
+            return self._predict_one(self._row_runner.outputs(words), as_array)
         if isinstance(answer, Classes):
             classes = self.classes(X)
             return self._labels.take(classes) if as_array else list(map(answer.labels.__getitem__, classes))
@@ -58,16 +63,28 @@ class Predictor:
             columns = [[answer.spelling[bit > 0] for bit in column] for column in outputs]
         return _as_rows(columns, answer.flat and self._outputs == 1, as_array)
 
+    def _predict_one(self, outputs: list[int], as_array: bool) -> Any:
+        """A live sensor is asked about a row at a time, where setting up chunks would be most of the work."""
+        answer = self._answer
+        if isinstance(answer, Classes):
+            index = outputs.index(max(outputs)) if self._outputs > 1 else outputs[0] >= 0
+            return self._labels[index : index + 1].copy() if as_array else [answer.labels[index]]
+        row: list[Any]
+        if isinstance(answer, Numbers):
+            row = [(outputs[i] + q.offset) * 2.0**-q.shift for i, q in enumerate(answer.quantities)]
+        else:
+            row = [answer.spelling[bit > 0] for bit in outputs]
+        rows = row if answer.flat and self._outputs == 1 else [row]
+        return _numpy().array(rows) if as_array else rows
+
     @cached_property
     def _labels(self) -> Any:
-        import numpy as np
-
         assert not isinstance(self._answer, Numbers)
         labels: Sequence[Label] = (
             self._answer.spelling if isinstance(self._answer, Bits) else self._answer.labels
         )
-        typed = np.array(labels)
-        return typed if typed.tolist() == list(labels) else np.array(labels, dtype=object)
+        typed = _numpy().array(labels)
+        return typed if typed.tolist() == list(labels) else _numpy().array(labels, dtype=object)
 
 
 def in_units(answer: Numbers, outputs: "list[array[int]]", as_array: bool = False) -> list[Any]:
@@ -76,9 +93,7 @@ def in_units(answer: Numbers, outputs: "list[array[int]]", as_array: bool = Fals
     for quantity, column in zip(answer.quantities, outputs, strict=True):
         offset, step = float(quantity.offset), 2.0**-quantity.shift
         if as_array:
-            import numpy as np
-
-            columns.append((np.asarray(column) + offset) * step)
+            columns.append((_numpy().asarray(column) + offset) * step)
         else:
             columns.append([(output + offset) * step for output in column])
     return columns
@@ -86,7 +101,13 @@ def in_units(answer: Numbers, outputs: "list[array[int]]", as_array: bool = Fals
 
 def _as_rows(columns: Sequence[Any], flat: bool, as_array: bool) -> Any:
     if as_array:
-        import numpy as np
-
-        return np.asarray(columns[0]) if flat else np.array(columns).T
+        return _numpy().asarray(columns[0]) if flat else _numpy().array(columns).T
     return list(columns[0]) if flat else list(map(list, zip(*columns, strict=True)))
+
+
+@cache
+def _numpy() -> Any:
+    """NumPy is there whenever a user has passed an array, and need not be otherwise."""
+    import numpy
+
+    return numpy

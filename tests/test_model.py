@@ -87,6 +87,7 @@ def test_categories_are_matched_by_text(input_type):
     rows = [[1, "red"], [1, "blue"], [1, " RED"], [1, "green"], [1, None], [1, 2]]
     expected = ["yes", "no", "yes", "no", "no", "no"]
     assert is_red(input_type).predict(rows) == expected
+    assert [is_red(input_type).predict([row])[0] for row in rows] == expected
     assert is_red(input_type).predict(pd.DataFrame(rows, columns=["size", "colour"])).tolist() == expected
 
 

@@ -104,19 +104,25 @@ class RowReader:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._width = len(schema.columns)
-        self._is_numeric = self._width > 0 and all(column.categories is None for column in schema.columns)
+        self._categories = [
+            (position, {category: index for index, category in enumerate(column.categories)})
+            for position, column in enumerate(schema.columns)
+            if column.categories is not None
+        ]
+        self._is_numeric = not self._categories
         self._chunk_rows = max(_CHUNK_CELLS // max(self._width, 1), _FEWEST_CHUNK_ROWS)
 
     def lone_row(self, X: Any) -> bytes | None:
-        """The readings of X, if it is a list or an array of just one row, of numbers that fit."""
-        if not self._is_numeric:
+        """The readings of X, if it is a list or an array of just one row, whose cells need no mending."""
+        if type(X).__name__ == "ndarray" and X.shape == (1, self._width) and X.dtype.kind in "biufUO":
+            row = X.tolist()[0]
+        elif type(X) in _ROW_TYPES and len(X) == 1 and type(X[0]) in _ROW_TYPES and len(X[0]) == self._width:
+            row = list(X[0])
+        else:
             return None
-        if type(X) in _ROW_TYPES:
-            if len(X) == 1 and type(X[0]) in _ROW_TYPES and len(X[0]) == self._width:
-                return pack(X[0], self._schema.input_type)
-        elif type(X).__name__ == "ndarray" and X.shape == (1, self._width) and X.dtype.kind in "biuf":
-            return pack(X.tolist()[0], self._schema.input_type)
-        return None
+        for position, index_of in self._categories:
+            row[position] = index_of.get(row[position]) if isinstance(row[position], str) else None
+        return pack(row, self._schema.input_type)
 
     def chunks(self, X: Any) -> Iterator[Chunk]:
         readings = None

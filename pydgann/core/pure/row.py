@@ -1,0 +1,16 @@
+"""Twin of dgann_encode and dgann_predict."""
+
+from pydgann.core.encoding import Encoding
+from pydgann.core.network import Network
+from pydgann.core.pure.encoding import feature_value
+from pydgann.core.pure.network import predict_rows
+
+
+class RowRunner:
+    def __init__(self, encoding: Encoding, network: Network) -> None:
+        self._encoding, self._network = encoding, network
+
+    def outputs(self, words: bytes) -> list[int]:
+        encoding, readings = self._encoding, memoryview(words).cast("i")
+        inputs = [[feature_value(encoding, feature, readings[feature.column])] for feature in encoding.features]
+        return [output for (output,) in predict_rows(self._network, inputs, 1)]

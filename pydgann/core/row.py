@@ -1,0 +1,19 @@
+"""Encodes and predicts a single row, as firmware does, with as few calls as Python allows."""
+
+from typing import Protocol
+
+from pydgann.core import implementation
+from pydgann.core.encoding import Encoding
+from pydgann.core.network import Network
+
+
+class RowRunner(Protocol):
+    """Safe to share between threads."""
+
+    def outputs(self, words: bytes) -> list[int]:
+        """The outputs for one row's readings, given as 32-bit words."""
+
+
+def row_runner(encoding: Encoding, network: Network, backend: str | None = None) -> RowRunner:
+    made: RowRunner = implementation("row", backend).RowRunner(encoding, network)
+    return made
