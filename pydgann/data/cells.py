@@ -76,10 +76,7 @@ class Collector:
 
     def extend(self, cells: Sequence[Any]) -> None:
         if self._codes is None:
-            try:
-                self._numbers.fromlist(list(map(self._parse, cells)))
-            except (TypeError, ValueError, OverflowError):
-                self._add_entries(cells)
+            self._add_numbers(cells)
             return
         try:
             self._codes.fromlist(list(map(self._code_of.__getitem__, cells)))
@@ -95,15 +92,25 @@ class Collector:
         if self._codes is None:
             return Cells(self._name, self._place, self._numbers, self._words)
         distinct = list(self._code_of)
-        self._add_entries(distinct[len(self._numbers) :])
+        for cell in distinct[len(self._numbers) :]:
+            self._numbers.append(self._examine(len(self._numbers), cell))
         return Cells(self._name, self._place, self._numbers, self._words, distinct, self._codes)
 
-    def _add_entries(self, cells: Sequence[Any]) -> None:
-        for cell in cells:
-            number = number_in(cell, self._parse)
-            if number is None:
-                self._words[len(self._numbers)] = cell
-            self._numbers.append(math.nan if number is None else number)
+    def _add_numbers(self, cells: Sequence[Any]) -> None:
+        numbers: list[float] = []
+        parsed = map(self._parse, cells)
+        while len(numbers) < len(cells):
+            try:
+                numbers.extend(parsed)  # goes on after the cell that stopped it
+            except (TypeError, ValueError, OverflowError):
+                numbers.append(self._examine(len(self._numbers) + len(numbers), cells[len(numbers)]))
+        self._numbers.fromlist(numbers)
+
+    def _examine(self, entry: int, cell: Any) -> float:
+        number = number_in(cell, self._parse)
+        if number is None:
+            self._words[entry] = cell
+        return math.nan if number is None else number
 
     def _drop_codes_if_numbers(self) -> None:
         so_far, codes = self.finish(), self._codes or ()
