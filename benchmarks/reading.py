@@ -47,8 +47,9 @@ def main() -> None:
         for rows, columns in ((rows // shrink, columns) for rows, columns in SHAPES):
             write_table(path, rows, columns)
             (ours, our_peak), (theirs, their_peak) = (measure(module, path) for module in READERS)
+            per_cell = ours * 1e9 / (rows * columns)
             print(
-                f"| {rows:,} | {columns:,} | {ours:.2f} | {ours * 1e9 / (rows * columns):.0f} | {our_peak:.0f} "
+                f"| {rows:,} | {columns:,} | {ours:.2f} | {per_cell:.0f} | {our_peak:.0f} "
                 f"| {theirs:.2f} | {their_peak:.0f} | {ours / theirs:.1f} |",
                 flush=True,
             )

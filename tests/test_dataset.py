@@ -166,6 +166,9 @@ def test_identifiers_and_timestamps_are_left_out_with_a_note(name, values):
     [
         ("adc", range(ROWS)),
         ("x0", range(ROWS)),
+        ("T", [20 + i / 2 for i in range(ROWS)]),
+        ("cure_time", range(ROWS)),
+        ("hertz", [1.5e9 + 1e7 * i for i in range(ROWS)]),
         ("count", random.Random(0).sample(range(9999), ROWS)),
         ("n", random.Random(0).sample(range(9999), ROWS)),
         ("rise_time", noise(1)),
@@ -226,6 +229,7 @@ def test_numeric_examples_may_have_several_targets():
         ([[1], [2]], [[0, 1], [1, 0]], "one entry for each row"),
         ([[1], [2]], [0, None], "row 1: .* missing"),
         ([[1], [2], [3]], [0.5, 1.5, math.inf], "row 2: .* finite"),
+        ([[1], [2], [3]], [0.5, 1.5, "oops"], "row 2: .* 'oops'"),
         ([[1], [2]], [b"a", b"b"], "label must be"),
         ([[[1]], [[2]]], [0, 1], "a string or a number"),
         ([[1j], [2]], [0, 1], "real number"),

@@ -14,11 +14,13 @@ Parser = Callable[[Any], float]  # `float`, or its like for another decimal mark
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "NULL"}
 # Among numbers, these words are numbers too. Among other words, they are categories.
 _NUMBER_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("?", "-", "na", "n/a", "null", "none"), math.nan)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIMESTAMP = re.compile(
-    r"""\d{4}([-/.])\d\d?\1\d\d? | \d\d?([-/])\d\d?\2\d\d | \d\d?\.\d\d?\.\d{4} | \d{8}[T_]\d{4} | \d:\d\d
-      | \d[-\ ][a-z]{3,9},?[-\ ]\d\d | [a-z]{3}\.?\ \d\d?,?\ \d{4}""",
-    re.VERBOSE | re.IGNORECASE,
+    r"\d{4}([-/.])\d\d?\1\d|\d([-/])\d\d?\2\d\d|\d\.\d\d?\.\d{4}|\d{8}[T_]\d{4}|\d:[0-5]\d"
+    rf"|\d[- ]{_MONTH},?[- ]\d\d|{_MONTH}\.? \d\d?,? \d{{4}}",
+    re.IGNORECASE,
 )
+_AMOUNT = re.compile(r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,'\s]*\D{0,8}|0x[\da-f]+", re.IGNORECASE)
 
 
 def decimal_comma(text: str) -> float:
@@ -73,3 +75,8 @@ def is_timestamp(cell: Any) -> bool:
     if isinstance(cell, str):
         return _TIMESTAMP.search(cell) is not None
     return isinstance(cell, datetime.date | datetime.time)
+
+
+def is_amount(cell: Any) -> bool:
+    """Whether this is a number in a form that is not read, such as 12 kg, 45% or 0x1F."""
+    return isinstance(cell, str) and _AMOUNT.fullmatch(cell.strip()) is not None

@@ -13,6 +13,7 @@ from pydgann.data.cell import Parser, decimal_comma, either_mark, is_timestamp, 
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, because a comma may be a decimal mark
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.IGNORECASE)
+_POINT_NUMBER = re.compile(r"[-+]?\d+\.\d+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 Row = list[str]
@@ -103,12 +104,12 @@ def _separator_and_width(lines: list[str]) -> tuple[str, int]:
 
 
 def _decimal_mark(rows: list[Row], separator: str) -> Parser:
-    commas = [
-        text for row in rows for cell in row if "," in cell and _COMMA_NUMBER.fullmatch(text := cell.strip())
-    ]
+    cells = {cell.strip() for row in rows for cell in row}
+    commas = list(filter(_COMMA_NUMBER.fullmatch, cells))
     if separator == ";":
         return decimal_comma if commas else either_mark
-    return float if all(map(_THOUSANDS.fullmatch, commas)) else decimal_comma
+    is_doubtful = all(map(_THOUSANDS.fullmatch, commas)) or any(map(_POINT_NUMBER.fullmatch, cells))
+    return float if is_doubtful else decimal_comma
 
 
 def _reads_as_header(row: Row, below: list[Row], parse: Parser) -> bool:
@@ -124,13 +125,16 @@ def _reads_as_header(row: Row, below: list[Row], parse: Parser) -> bool:
             values += 1
         else:
             names += 1
-    if numbers == list(range(len(row))) and len(row) > 3:  # how pandas names columns by default
+    if names > values + len(numbers):
         return True
-    if names and not values and len(numbers) > 3 and all(a < b for a, b in pairwise(numbers)):
-        return _words_repeat(row, below, parse)  # the columns of a spectrum are named by number
-    return names > values + len(numbers) or (
-        names == values + len(numbers) and _words_repeat(row, below, parse)
-    )
+    if not numbers:
+        return names == values and _words_repeat(row, below, parse)
+    # pandas names columns 0, 1, 2 by default, and those of a spectrum are named by wavelength.
+    counts_up = numbers == list(range(len(numbers)))
+    rises = len(numbers) > 3 and all(a < b for a, b in pairwise(numbers))
+    if not names:
+        return not values and counts_up and rises
+    return not values and (counts_up or rises) and _words_repeat(row, below, parse)
 
 
 def _words_repeat(row: Row, below: list[Row], parse: Parser) -> bool:

@@ -4,13 +4,12 @@ import math
 import re
 from collections import Counter
 
-from pydgann.data.cell import category_in, loosely
+from pydgann.data.cell import category_in, is_amount, loosely
 from pydgann.data.cells import Cells
 
 _FEW_NUMBERS = 16
 _RARE_WORDS = 0.05
 _SEPARATED_DIGITS = re.compile(r"[-+]?\d+([.,'\s]\d+)+")
-_AMOUNT = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d.,'\s]*(\D{0,8})|0x[\da-f]+", re.IGNORECASE)
 
 
 def holds_categories(cells: Cells, cure: str) -> bool:
@@ -23,7 +22,7 @@ def holds_categories(cells: Cells, cure: str) -> bool:
         raise cells.error(
             min(texts), f"whose decimal mark is in doubt. Save it without thousands separators{advice}"
         )
-    if len(texts) > _FEW_NUMBERS and all(map(_AMOUNT.fullmatch, texts.values())):
+    if len(texts) > _FEW_NUMBERS and all(map(is_amount, texts.values())):
         raise cells.error(min(texts), f"which is not a plain number. Move any unit to the header{advice}")
     if cells.codes is None or not _words_belong(cells, Counter(cells.codes)):
         cells.require_numbers(advice)

@@ -156,8 +156,10 @@ class RowReader:
         positions = find_columns(self._schema, "X", frame_names(X) if is_frame(X) else None, X.shape[1])
         if list(positions) != list(range(X.shape[1])):
             X = X.take(positions, axis=1)
-        block = arrays.plain(X.to_numpy() if is_frame(X) else X)
-        return block if arrays.is_numeric(block.dtype) else None
+        dtypes = X.dtypes if is_frame(X) else [X.dtype]
+        if not all(map(arrays.is_numeric, dtypes)):
+            return None
+        return X.to_numpy(float if len(set(dtypes)) > 1 else None) if is_frame(X) else X
 
     def _packed(self, rows: Sequence[Any]) -> Readings | None:
         if not set(map(type, rows)) <= _ROW_TYPES or set(map(len, rows)) != {self._width}:

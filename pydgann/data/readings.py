@@ -109,6 +109,6 @@ def match_categories(cells: Sequence[Any], categories: Sequence[str]) -> list[in
 
     def find(text: str) -> int | None:
         keys = (key(text) for key in (str, loosely, number_in))
-        return next((index_of[key] for key in keys if key is not None and key in index_of), None)
+        return next((index_of[key] for key in keys if key not in (None, math.nan) and key in index_of), None)
 
     return [None if text is None else find(text) for text in map(category_in, cells)]

@@ -21,7 +21,8 @@ _PLAIN_NUMBER = re.compile(r"(?![-+]?0\d)[-+\d.,eE]+")  # so that 007 and True k
 
 
 def guess_task(cells: Cells, from_file: bool) -> str:
-    if not from_file and any(isinstance(cell, str) for cell in cells.distinct or ()):
+    is_text = not from_file and all(isinstance(cell, str) for cell in cells.distinct or [None])
+    if is_text and (cells.words or len(cells.numbers) <= _MOST_CLASS_CODES):
         return "classes"
     if holds_categories(cells, "--task classes"):
         return "classes"

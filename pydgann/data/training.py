@@ -12,7 +12,7 @@ from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
-from pydgann.data.identifiers import identifier_kind, is_suspect
+from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
 from pydgann.data.readings import NO_CATEGORY_UINT8, table_readings, whole_extent
 from pydgann.data.schema import MAX_CATEGORIES, Column, Schema
@@ -177,7 +177,7 @@ def _without_identifiers(
     for position, kind in kinds.items():
         cells = table.columns[position]
         if kind and position not in kept:
-            hint = "--group holds out whole runs, and --keep" if "run" in kind else "--keep"
+            hint = "--group holds out whole runs, and --keep" if kind == RUN else "--keep"
             notes.append(
                 f"Column {cells.name!r} looks like {kind}, so it was left out. {hint} learns from it."
             )
