@@ -214,7 +214,8 @@ typedef struct {
 typedef struct dgann_fit dgann_fit;
 
 /* Starts a run. The network and the examples' arrays must outlive it. Shifts may be at most 15,
- * and no unit's mass, the sum of its weights' sizes and |bias| / 2^15, may pass DGANN_FIT_MASS. */
+ * and an output's at least 1. No unit's mass, the sum of its weights' sizes and |bias| / 2^15, may
+ * pass DGANN_FIT_MASS. */
 #define DGANN_FIT_MASS 49152
 dgann_status dgann_fit_init(dgann_fit **run, void *arena, size_t arena_size, dgann_network *network,
                             const dgann_examples *examples, const dgann_fit_config *config);

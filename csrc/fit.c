@@ -4,33 +4,38 @@
 #include "kernels.h"
 #include "random.h"
 
-#define MAX_FIT_SHIFT 15
-#define LOWEST_RANGE 5
+#define HIGHEST_SHIFT 15
+#define LOWEST_RANGE 6
+#define FIRST_RANGE 9
 #define HIGHEST_RANGE 12
 #define TRIES 3
 
-typedef char state_fits_its_share[sizeof(dgann_fit) <= 64u + 24u * sizeof(void *) ? 1 : -1];
+typedef char run_fits_its_share[sizeof(dgann_fit) <= 64u + 24u * sizeof(void *) ? 1 : -1];
 typedef char unit_state_fits_its_share[sizeof(unit_state) <= 12u ? 1 : -1];
-
-static int16_t *weights_of(const dgann_fit *run, uint16_t u)
-{
-    return run->network->weights + run->states[u].offset;
-}
-
-static int32_t stride_of(const dgann_fit *run, uint16_t u, uint16_t j)
-{
-    return run->limits.strides ? run->limits.strides[run->states[u].offset + j] : 1;
-}
 
 static uint16_t first_trained(const dgann_fit *run)
 {
     return run->outputs_only ? run->network->hidden : 0;
 }
 
+static void copy_weights(int16_t *to, const int16_t *from, uint16_t count)
+{
+    for (uint16_t j = 0; j < count; j++) to[j] = from[j];
+}
+
 static int too_heavy(const dgann_fit *run, uint16_t u)
 {
     const dgann_unit *unit = &run->network->units[u];
     return unit_mass(unit->bias, weights_of(run, u), unit->count) > DGANN_FIT_MASS;
+}
+
+/* Whether the unit differs from `other` in free weights alone, so that any blend of them is legal.
+ */
+static int differs_freely(const dgann_fit *run, uint16_t u, const int16_t *other)
+{
+    for (uint16_t j = 0; j < run->network->units[u].count; j++)
+        if (weights_of(run, u)[j] != other[j] && stride_of(run, u, j) != 1) return 0;
+    return 1;
 }
 
 static uint64_t charge(const dgann_fit *run, uint16_t u)
@@ -57,132 +62,121 @@ static void update_all(dgann_fit *run)
     dgann_fit_update(run, 0, (uint16_t)(unit_count(run->network) - 1));
 }
 
-/* Gives a unit random weights, and a bias that puts its threshold through a random row. */
+/* Gives a unit random weights. A hidden one's threshold goes through a random row. */
 static void draw_unit(dgann_fit *run, uint16_t u)
 {
     dgann_unit *unit = &run->network->units[u];
     int16_t *weights = weights_of(run, u);
-    const int32_t count = max32(unit->count, 1), one = (int32_t)1 << unit->shift;
-    int32_t radius = 2 * one >> bit_length((uint32_t)count) / 2;
-    if (u >= run->network->hidden)
-        radius >>= 3;
-    else if (unit->activation > DGANN_RELU)
+    const int is_hidden = u < run->network->hidden;
+    const uint32_t count = unit->count ? unit->count : 1u, one = (uint32_t)1 << unit->shift;
+    uint32_t radius = 2 * one >> (bit_length(count) / 2 + (is_hidden ? 0 : 2));
+    if (is_hidden && unit->activation > DGANN_RELU) /* these saturate, so steepness matters */
         radius = (one << (1 + dgann_random_below(&run->random, 3))) / count + 1;
-    radius = min32(radius, DGANN_FIT_MASS / 4 / count);
+    if (radius > DGANN_FIT_MASS / 4 / count) radius = DGANN_FIT_MASS / 4 / count;
 
     const size_t row = (size_t)(dgann_random(&run->random) % run->examples.rows);
     unit->bias = 0;
     for (uint16_t j = 0; j < unit->count; j++) {
-        if (stride_of(run, u, j) == 1)
-            weights[j] = (int16_t)dgann_random_within(&run->random, radius);
-        if (u < run->network->hidden)
+        weights[j] = (int16_t)dgann_random_within(&run->random, (int32_t)radius);
+        if (is_hidden)
             unit->bias -= (int32_t)weights[j] * *dgann_fit_source(run, unit->first + j, row, 1);
     }
 }
 
-/* Keeps the unit's new weights if they beat `to_beat`, or else part of the way to them. Returns
- * how many tries failed: TRIES if the old weights are back. */
+/* Keeps the unit's increment if that reaches `to_beat`, or else a quarter of it, and so on.
+ * Returns how many tries failed: TRIES if the old weights are back. */
 static int settle(dgann_fit *run, uint16_t u, int32_t old_bias, uint64_t to_beat)
 {
     dgann_unit *unit = &run->network->units[u];
     int16_t *weights = weights_of(run, u);
-    for (int failed = 0;; failed++) {
+    for (int failed = 0; failed < TRIES; failed++) {
         if (!too_heavy(run, u)) {
             dgann_fit_update(run, u, u);
-            if (failed == TRIES || run->loss + charge(run, u) <= to_beat) return failed;
+            if (run->loss + charge(run, u) <= to_beat) return failed;
         }
-        int divisible = failed + 1 < TRIES;
+        if (!differs_freely(run, u, run->before)) break;
         for (uint16_t j = 0; j < unit->count; j++)
-            divisible &= weights[j] == run->before[j] || stride_of(run, u, j) == 1;
-        if (!divisible) failed = TRIES - 1;
-        for (uint16_t j = 0; j < unit->count; j++)
-            weights[j] = (int16_t)(divisible ? (run->before[j] * (int32_t)3 + weights[j] + 2) >> 2
-                                             : run->before[j]);
-        unit->bias = divisible ? (int32_t)((old_bias * (int64_t)3 + unit->bias) >> 2) : old_bias;
+            weights[j] = (int16_t)(((int32_t)3 * run->before[j] + weights[j] + 2) >> 2);
+        unit->bias = old_bias - (old_bias >> 2) + (unit->bias >> 2);
     }
+    copy_weights(weights, run->before, unit->count);
+    unit->bias = old_bias;
+    dgann_fit_update(run, u, u);
+    return TRIES;
 }
 
 static void visit_unit(dgann_fit *run, uint16_t u)
 {
-    dgann_unit *unit = &run->network->units[u];
-    unit_state *state = &run->states[u];
-    const int16_t *weights = weights_of(run, u);
+    const dgann_unit *unit = &run->network->units[u];
     const int32_t old_bias = unit->bias;
     const uint64_t old_loss = run->loss, old_charge = charge(run, u);
-    for (uint16_t j = 0; j < unit->count; j++) run->before[j] = weights[j];
+    copy_weights(run->before, weights_of(run, u), unit->count);
 
-    const int reach_bits = state->range + unit->shift;
-    dgann_fit_probe(run, u, (int32_t)1 << reach_bits);
-    int range = state->range;
-    if (dgann_fit_increment(run, u, reach_bits)) {
+    int range = run->states[u].range;
+    dgann_fit_probe(run, u, (int32_t)1 << (range + unit->shift));
+    const increment_outcome outcome = dgann_fit_increment(run, u, range + unit->shift);
+    if (outcome != NO_RESPONSE) {
         const int failed = settle(run, u, old_bias, old_loss + old_charge);
-        int32_t largest = 0;
-        for (uint16_t j = 0; j < unit->count; j++)
-            largest = max32(largest, abs32(weights[j] - run->before[j]));
         if (failed == TRIES && range == LOWEST_RANGE)
-            range += (int)dgann_random_below(&run->random, 8);
-        else if (failed)
-            range--;
+            range += (int)dgann_random_below(&run->random, 8); /* stuck: look further afield */
         else
-            range += ((int64_t)largest << 12 >> reach_bits)
-                         ? 1
-                         : -(int)!dgann_random_below(&run->random, 4);
-    } else if (range < HIGHEST_RANGE) {
-        range++;
-    } else if (u < run->network->hidden && !run->limits.strides) {
-        /* Nothing depends on the unit, so it starts again, with its charges forgiven. */
+            range += !failed && outcome == CUT_SHORT ? 1 : -1;
+    } else if (range++ == HIGHEST_RANGE && u < run->network->hidden && !run->limits.strides) {
+        /* Nothing depends on the unit, so it starts again, with its new charges forgiven. */
         draw_unit(run, u);
         settle(run, u, old_bias, old_loss + charge(run, u));
         run->settled += charge(run, u) - old_charge;
     }
-    state->range = (uint8_t)max32(LOWEST_RANGE, min32(range, HIGHEST_RANGE));
+    run->states[u].range = (uint8_t)max32(LOWEST_RANGE, min32(range, HIGHEST_RANGE));
 }
 
-/* Adds again most of what the last sweep added. This may raise the loss: the sweep that follows
- * mends that, or is undone. */
+static void remember_unit(dgann_fit *run, uint16_t u)
+{
+    const dgann_unit *unit = &run->network->units[u];
+    run->states[u].earlier_bias = unit->bias;
+    copy_weights(run->earlier + run->states[u].offset, weights_of(run, u), unit->count);
+}
+
+static void recall_unit(dgann_fit *run, uint16_t u)
+{
+    dgann_unit *unit = &run->network->units[u];
+    unit->bias = run->states[u].earlier_bias;
+    copy_weights(weights_of(run, u), run->earlier + run->states[u].offset, unit->count);
+}
+
+static void undo_sweep(dgann_fit *run)
+{
+    for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) recall_unit(run, u);
+    run->streak = (uint8_t)(run->streak * 3 / 4);
+    update_all(run);
+}
+
+/* Adds again most of what the last sweep added, which carries the search along narrow valleys.
+ * The loss may rise a little: the visits that follow mend that, or are undone with it. */
 static void repeat_history(dgann_fit *run)
 {
-    const int32_t share = (int32_t)256 * run->streak / (run->streak + 3);
-    run->settled = objective(run);
+    const int32_t share = (int32_t)(256u * (uint32_t)run->streak / (run->streak + 3u));
+    const uint64_t now = objective(run), allowed = now + 4 * (run->settled - now);
+    run->settled = now;
     for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) {
         dgann_unit *unit = &run->network->units[u];
-        unit_state *state = &run->states[u];
-        int16_t *weights = weights_of(run, u), *earlier = run->earlier + state->offset;
-        const int64_t bias_gain = ((int64_t)unit->bias - state->earlier_bias) * share >> 8;
-        int whole = 1;
-        state->earlier_bias = unit->bias;
-        unit->bias = clamp64(unit->bias + bias_gain, INT32_MAX);
+        int16_t *weights = weights_of(run, u);
+        const int32_t older_bias = run->states[u].earlier_bias;
+        copy_weights(run->before, run->earlier + run->states[u].offset, unit->count);
+        remember_unit(run, u);
+        if (!differs_freely(run, u, run->before)) continue;
+        unit->bias =
+            clamp64((int64_t)unit->bias + ((unit->bias >> 8) - (older_bias >> 8)) * (int64_t)share,
+                    INT32_MAX);
         for (uint16_t j = 0; j < unit->count; j++) {
-            const int32_t weight = weights[j], gain = ((weight - earlier[j]) * share + 128) >> 8;
-            int32_t moved = weight ? clamp32(weight + gain, INT16_MAX) : 0;
-            if (run->limits.bounds)
-                moved =
-                    max32(run->limits.bounds[2 * u], min32(moved, run->limits.bounds[2 * u + 1]));
-            whole &= weight == earlier[j] || stride_of(run, u, j) == 1;
-            earlier[j] = (int16_t)weight;
-            weights[j] = (int16_t)moved;
+            const int32_t gain = (((int32_t)weights[j] - run->before[j]) * share + 128) >> 8;
+            if (weights[j]) weights[j] = within_bounds(run, u, weights[j] + gain);
         }
-        if (whole && !too_heavy(run, u)) continue;
-        unit->bias = state->earlier_bias;
-        for (uint16_t j = 0; j < unit->count; j++) weights[j] = earlier[j];
+        if (too_heavy(run, u)) recall_unit(run, u);
     }
-    if (share) update_all(run);
-}
-
-static void end_sweep(dgann_fit *run)
-{
-    if (objective(run) <= run->settled) {
-        run->streak = (uint8_t)min32(run->streak + 1, UINT8_MAX);
-        return;
-    }
-    for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) {
-        const size_t offset = (size_t)run->states[u].offset;
-        run->network->units[u].bias = run->states[u].earlier_bias;
-        for (uint16_t j = 0; j < run->network->units[u].count; j++)
-            run->network->weights[offset + j] = run->earlier[offset + j];
-    }
-    run->streak = (uint8_t)(run->streak * 8 / 16);
+    if (share == 0) return;
     update_all(run);
+    if (objective(run) > allowed) undo_sweep(run);
 }
 
 void dgann_fit_step(dgann_fit *run, uint32_t visits)
@@ -193,41 +187,35 @@ void dgann_fit_step(dgann_fit *run, uint32_t visits)
             repeat_history(run);
         else if (units - run->visit >= first_trained(run))
             visit_unit(run, (uint16_t)(units - run->visit));
-        if (run->visit++ == units) {
-            run->visit = 0;
-            end_sweep(run);
-        }
+        if (run->visit++ < units) continue;
+        run->visit = 0;
+        if (objective(run) > run->settled)
+            undo_sweep(run);
+        else if (run->streak < UINT8_MAX)
+            run->streak++;
     }
 }
 
-static dgann_status restart_sweep(dgann_fit *run)
+static dgann_status start_sweeps(dgann_fit *run)
 {
     for (uint16_t u = 0; u < unit_count(run->network); u++) {
         if (too_heavy(run, u)) return DGANN_ERR_CONFIG;
-        run->states[u].earlier_bias = run->network->units[u].bias;
-        for (uint16_t j = 0; j < run->network->units[u].count; j++)
-            run->earlier[run->states[u].offset + j] = weights_of(run, u)[j];
+        remember_unit(run, u);
     }
     run->visit = run->streak = 0;
     update_all(run);
+    run->settled = objective(run);
     return DGANN_OK;
-}
-
-static void set_limits(dgann_fit *run, uint32_t decay, uint32_t price, const int16_t *strides,
-                       const int16_t *bounds, int64_t *curvatures)
-{
-    run->limits.decay = decay;
-    run->limits.price = price;
-    run->limits.strides = strides;
-    run->limits.bounds = bounds;
-    run->limits.curvatures = curvatures;
 }
 
 dgann_status dgann_fit_constrain(dgann_fit *run, const dgann_fit_limits *limits)
 {
-    set_limits(run, limits->decay, limits->price, limits->strides, limits->bounds,
-               limits->curvatures);
-    return restart_sweep(run);
+    run->limits.decay = limits->decay;
+    run->limits.price = limits->price;
+    run->limits.strides = limits->strides;
+    run->limits.bounds = limits->bounds;
+    run->limits.curvatures = limits->curvatures;
+    return start_sweeps(run);
 }
 
 size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t weights)
@@ -265,10 +253,15 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     if (dgann_network_check(network) != DGANN_OK || examples->rows == 0 ||
         examples->rows > DGANN_MAX_ROWS || examples->loss > DGANN_HINGE)
         return DGANN_ERR_CONFIG;
+    for (uint16_t u = 0; u < unit_count(network); u++) {
+        const uint8_t shift = network->units[u].shift;
+        if (shift > HIGHEST_SHIFT || (shift == 0 && u >= network->hidden)) return DGANN_ERR_CONFIG;
+    }
     const size_t needed =
         dgann_fit_size(examples->rows, network->hidden, network->outputs, weight_count(network));
     if (arena == NULL || needed == SIZE_MAX || arena_size < needed) return DGANN_ERR_ARENA;
 
+    /* Field by field: copying a struct would call memcpy, which a bare chip may not have. */
     dgann_fit *run = lay_out(arena, network, (size_t)examples->rows);
     run->network = network;
     run->examples.inputs = examples->inputs;
@@ -276,7 +269,9 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     run->examples.rows = examples->rows;
     run->examples.loss = examples->loss;
     run->examples.read = examples->read;
-    set_limits(run, 0, 0, NULL, NULL, NULL);
+    run->limits.decay = run->limits.price = 0;
+    run->limits.strides = run->limits.bounds = NULL;
+    run->limits.curvatures = NULL;
     run->random = config->seed;
     run->evaluations = 0;
     run->outputs_only = config->outputs_only;
@@ -285,14 +280,12 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
 
     uint32_t offset = 0;
     for (uint16_t u = 0; u < unit_count(network); offset += network->units[u++].count) {
-        if (network->units[u].shift > MAX_FIT_SHIFT) return DGANN_ERR_CONFIG;
         run->states[u].offset = offset;
-        run->states[u].range = 9;
+        run->states[u].range = FIRST_RANGE;
         if (!config->keep_weights && u >= first_trained(run)) draw_unit(run, u);
     }
-    const dgann_status status = restart_sweep(run);
-    if (status == DGANN_OK) *out = run;
-    return status;
+    *out = run;
+    return start_sweeps(run);
 }
 
 uint64_t dgann_fit_loss(const dgann_fit *run)

@@ -43,6 +43,23 @@ struct dgann_fit {
     uint8_t outputs_only, kernels;
 };
 
+static inline int16_t *weights_of(const dgann_fit *run, uint16_t u)
+{
+    return run->network->weights + run->states[u].offset;
+}
+
+static inline int32_t stride_of(const dgann_fit *run, uint16_t u, uint16_t j)
+{
+    return run->limits.strides ? run->limits.strides[run->states[u].offset + j] : 1;
+}
+
+static inline int16_t within_bounds(const dgann_fit *run, uint16_t u, int32_t weight)
+{
+    const int16_t *bounds = run->limits.bounds;
+    if (bounds == NULL) return (int16_t)clamp32(weight, INT16_MAX);
+    return (int16_t)max32(bounds[2 * u], min32(weight, bounds[2 * u + 1]));
+}
+
 /* How far each row's squares are shifted down, so that their sum over the outputs fits 32 bits. */
 static inline int square_shift(const dgann_network *network)
 {
@@ -59,7 +76,13 @@ void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last);
  * sum over outputs of r+^2 - r-^2, and its curve that of (r+ - r-)^2. */
 void dgann_fit_probe(dgann_fit *run, uint16_t unit, int32_t reach);
 
-/* Adds an increment to the unit, from a probe by +-2^reach_bits. Returns 0 if no row responded. */
-int dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits);
+typedef enum {
+    NO_RESPONSE, /* the probe changed no row's error */
+    COMPLETE,
+    CUT_SHORT /* a weight would have gone further than the probe can vouch for */
+} increment_outcome;
+
+/* Adds an increment to the unit's weights and bias, from a probe by +-2^reach_bits. */
+increment_outcome dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits);
 
 #endif

@@ -11,13 +11,14 @@
 
 #define SLOPE_BITS 12
 #define CURVE_BITS 15
+#define BIAS_ROOM 1024 /* of the mass, kept free of weights */
 #define CHARGE_BITS 16 /* fractional bits of the loss, where it meets decay and price */
 
 /* The 16-bit columns, with what turns their units back into the loss. */
 typedef struct {
     dgann_kernels kernels;
-    size_t rows;
-    int16_t *slopes;
+    size_t count;
+    int16_t *slopes, *pulls;
     const int16_t *curves;
     int64_t slope_total, curve_total;
     int slope_shift, curve_shift; /* from a sum over rows to the loss, for a sum moved by one */
@@ -68,15 +69,15 @@ static int64_t total_of(const int16_t *column, size_t rows)
     return total;
 }
 
-/* Moves every row along its parabola: `pulls` is curve * (change of the row's sum) / 2^15, for a
- * `step` of one. */
+/* Moves every row along its parabola. A pull is the row's curve, times how far one `step` moves
+ * its sum, over 2^shift. */
 static void slide(parabolas *rows, const int16_t *pulls, int32_t step, int shift)
 {
     const int32_t factor =
         (int32_t)rescale(step, 16 + shift + rows->curve_shift - rows->slope_shift, 29);
     const int16_t whole = (int16_t)(factor >> 15), part = (int16_t)(factor & 0x7FFF);
     int16_t *slopes = rows->slopes;
-    for (size_t r = 0, count = rows->rows; r < count; r++)
+    for (size_t r = 0, count = rows->count; r < count; r++)
         slopes[r] = (int16_t)(slopes[r] + (int32_t)pulls[r] * whole + fraction_of(pulls[r], part));
 }
 
@@ -91,81 +92,101 @@ static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32
                    INT16_MAX);
 }
 
+/* Moves the bias to the bottom of its parabola, and returns how far that is. */
+static int32_t best_bias_step(parabolas *rows, int reach_bits)
+{
+    const int64_t ratio =
+        divide_to_nearest(total_of(rows->slopes, rows->count) * 65536, rows->curve_total);
+    const int32_t step = (int32_t)rescale(-ratio, rows->slope_shift - rows->curve_shift - 17,
+                                          min32(reach_bits + 3, 29));
+    slide(rows, rows->curves, step, 0);
+    return step;
+}
+
+/* The parabola of one weight, when the bias moves with it to keep the rows' mean sum in place. */
+typedef struct {
+    int64_t slope, curve;
+    int16_t mean; /* of the source, weighted by the rows' curves */
+} weight_parabola;
+
+static void measure(weight_parabola *found, const parabolas *rows, const int16_t *source,
+                    int64_t along)
+{
+    const size_t count = rows->count;
+    const int16_t *curves = rows->curves;
+    int16_t *pulls = rows->pulls;
+    const int16_t mean = (int16_t)divide_to_nearest(dgann_dot(rows->kernels, curves, source, count),
+                                                    rows->curve_total);
+    for (size_t r = 0; r < count; r++)
+        pulls[r] = fraction_of(curves[r], (int16_t)(source[r] - mean));
+    const int64_t spread =
+        dgann_dot(rows->kernels, pulls, source, count) - mean * total_of(pulls, count);
+    /* A little is added, or a source that barely varies would be given a huge weight. */
+    const int64_t damped = (spread > 0 ? spread : 0) + (rows->curve_total >> 5);
+    found->mean = mean;
+    found->slope = rescale(along - mean * rows->slope_total, rows->slope_shift, 60);
+    found->curve = rescale(damped, rows->curve_shift + 15, 44) + 1;
+}
+
 static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int reach_bits,
-                      int *responded)
+                      increment_outcome *outcome)
 {
     const dgann_fit_limits *limits = &run->limits;
     dgann_unit *unit = &run->network->units[u];
-    const size_t count = (size_t)run->examples.rows, offset = (size_t)run->states[u].offset;
     const int shift = square_shift(run->network) + CHARGE_BITS - reach_bits - 1;
     parabolas rows;
-    rows.rows = count;
+    rows.kernels = kernels;
+    rows.count = (size_t)run->examples.rows;
     rows.slopes = run->slopes;
     rows.curves = run->curves;
-    rows.slope_shift = narrow(run->slopes, run->wide_slopes, count, SLOPE_BITS) + shift;
+    rows.pulls = run->pulls;
+    rows.slope_shift = shift + narrow(run->slopes, run->wide_slopes, rows.count, SLOPE_BITS);
     rows.curve_shift =
-        narrow(run->curves, run->wide_curves, count, CURVE_BITS) + shift - reach_bits - 1;
-    rows.curve_total = total_of(rows.curves, count);
-    *responded = rows.curve_total != 0;
-    if (!*responded) return;
+        shift - reach_bits - 1 + narrow(run->curves, run->wide_curves, rows.count, CURVE_BITS);
+    rows.curve_total = total_of(rows.curves, rows.count);
+    *outcome = rows.curve_total ? COMPLETE : NO_RESPONSE;
+    if (*outcome == NO_RESPONSE) return;
 
-    /* The bias goes first. After that each weight takes the bias with it, so that the mean sum
-     * over the rows that respond stays put. */
-    const int64_t mean_slope =
-        divide_to_nearest(total_of(rows.slopes, count) * 65536, rows.curve_total);
-    const int32_t bias_step = (int32_t)rescale(
-        -mean_slope, rows.slope_shift - rows.curve_shift - 17, min32(reach_bits + 3, 29));
-    slide(&rows, rows.curves, bias_step, 0);
-    rows.slope_total = total_of(rows.slopes, count);
-    int64_t bias = (int64_t)unit->bias + bias_step;
-
-    int16_t *weights = run->network->weights + offset, *pulls = run->pulls;
-    int32_t room = DGANN_FIT_MASS - unit_mass(unit->bias, weights, unit->count);
-    const int32_t reach = (int32_t)rescale(1, reach_bits + 4 - 12, 14) + 1;
-    size_t j = dgann_random_below(&run->random, unit->count);
+    int64_t bias = (int64_t)unit->bias + best_bias_step(&rows, reach_bits);
+    rows.slope_total = total_of(rows.slopes, rows.count);
+    int16_t *weights = weights_of(run, u);
+    int32_t room = DGANN_FIT_MASS - BIAS_ROOM - unit_mass(unit->bias, weights, unit->count);
+    const int32_t reach = (int32_t)rescale(1, reach_bits - 8, 14) + 1;
+    uint16_t j = (uint16_t)dgann_random_below(&run->random, unit->count);
     for (uint16_t left = unit->count; left; left--, j = j + 1 < unit->count ? j + 1 : 0) {
-        const int32_t weight = weights[j],
-                      stride = limits->strides ? limits->strides[offset + j] : 1;
+        const int32_t weight = weights[j], stride = stride_of(run, u, j);
         if (stride == 0) continue;
-        const int16_t *source = dgann_fit_source(run, unit->first + j, 0, count);
-        const int64_t along = dgann_dot(kernels, rows.slopes, source, count);
+        const int16_t *source = dgann_fit_source(run, unit->first + j, 0, rows.count);
+        const int64_t along = dgann_dot(kernels, rows.slopes, source, rows.count);
         run->evaluations++;
-        if (weight == 0 && limits->price &&
+        /* Most absent connections cannot pay their price, which one dot product shows. */
+        if (weight == 0 &&
             rescale(along < 0 ? -along : along, rows.slope_shift, 60) < (int64_t)limits->price << 8)
             continue;
 
-        const int16_t mean = (int16_t)divide_to_nearest(
-            dgann_dot(kernels, rows.curves, source, count), rows.curve_total);
-        for (size_t r = 0; r < count; r++)
-            pulls[r] = fraction_of(rows.curves[r], (int16_t)(source[r] - mean));
-        const int64_t spread =
-            dgann_dot(kernels, pulls, source, count) - mean * total_of(pulls, count);
-        const int64_t slope = rescale(along - mean * rows.slope_total, rows.slope_shift, 60);
-        const int64_t curve = 1 + rescale((spread > 0 ? spread : 0) + (rows.curve_total >> 5),
-                                          rows.curve_shift + 15, 44);
-        if (limits->curvatures) limits->curvatures[offset + j] = curve;
-
-        int32_t moved = best_weight(limits, weight, stride, slope, curve);
-        if (stride == 1 && moved)
-            moved = clamp32(weight + clamp32((moved - weight) * 16 / 16, reach), INT16_MAX);
-        if (limits->bounds)
-            moved = max32(limits->bounds[2 * u], min32(moved, limits->bounds[2 * u + 1]));
-        const int32_t growth = abs32(moved) - abs32(weight);
-        if (moved == weight || (growth > 0 && growth > room - 1024)) continue;
+        weight_parabola parabola;
+        measure(&parabola, &rows, source, along);
+        if (limits->curvatures) limits->curvatures[run->states[u].offset + j] = parabola.curve;
+        const int32_t best = best_weight(limits, weight, stride, parabola.slope, parabola.curve);
+        const int32_t near = stride == 1 && best ? weight + clamp32(best - weight, reach) : best;
+        const int32_t moved = within_bounds(run, u, near), growth = abs32(moved) - abs32(weight);
+        if (moved == weight || growth > max32(room, 0)) continue;
+        if (near != best) *outcome = CUT_SHORT;
         room -= growth;
         weights[j] = (int16_t)moved;
-        bias -= (int64_t)(moved - weight) * mean;
-        slide(&rows, pulls, moved - weight, 15);
+        bias -= (moved - weight) * parabola.mean;
+        slide(&rows, rows.pulls, moved - weight, 15);
     }
     unit->bias = clamp64(bias, INT32_MAX);
 }
 
-DGANN_VECTORISED(increment, (dgann_fit * run, uint16_t u, int reach_bits, int *responded),
-                 (run, u, reach_bits, responded))
+DGANN_VECTORISED(increment,
+                 (dgann_fit * run, uint16_t u, int reach_bits, increment_outcome *outcome),
+                 (run, u, reach_bits, outcome))
 
-int dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits)
+increment_outcome dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits)
 {
-    int responded;
-    increment_dispatch((dgann_kernels)run->kernels, run, unit, reach_bits, &responded);
-    return responded;
+    increment_outcome outcome;
+    increment_dispatch((dgann_kernels)run->kernels, run, unit, reach_bits, &outcome);
+    return outcome;
 }

@@ -4,7 +4,6 @@
 #include "kernels.h"
 
 #define ERROR_LIMIT 8191
-#define SCORE_LIMIT ((int32_t)1 << 29)
 
 static const int16_t *fetch(dgann_fit *run, const int16_t *data, size_t count)
 {
@@ -67,7 +66,7 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
 static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)
 {
     const dgann_unit *unit = &run->network->units[u];
-    const int16_t *weights = run->network->weights + run->states[u].offset;
+    const int16_t *weights = weights_of(run, u);
     const int32_t bias = unit->bias;
     for (size_t r = 0; r < count; r++) sums[r] = bias;
     for (size_t j = 0; j < unit->count; j++) {
@@ -104,7 +103,7 @@ static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last,
             for (uint16_t from = first; from < changed_end; from++) {
                 const uint16_t j = (uint16_t)(network->inputs + from - unit->first);
                 if (j >= unit->count || !run->states[from].changed) continue;
-                const int32_t weight = network->weights[run->states[u].offset + j];
+                const int32_t weight = weights_of(run, u)[j];
                 const int32_t *change = block_of(run, from);
                 if (weight == 0) continue;
                 for (size_t r = 0; r < count; r++) sums[r] = latest[r] + weight * change[r];

@@ -2,6 +2,7 @@
 
 from pydgann.core import backend
 from pydgann.errors import InputError, InputTypeError
-from pydgann.model import Model
+from pydgann.model import Model, load
 
-__all__ = ["InputError", "InputTypeError", "Model", "backend"]
+__version__ = "0.1.0"
+__all__ = ["InputError", "InputTypeError", "Model", "backend", "load"]

@@ -13,6 +13,14 @@ class InputTypeError(TypeError):
     """An argument is of the wrong kind. The message names the cause."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the training. `model` is the best one so far, or None if there was none yet."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
     try:
