@@ -1,0 +1,97 @@
+"""Twin of csrc/aggregation_fast.c. Memory is plentiful here, so the draws are kept."""
+
+from operator import mul
+
+from pydgann.core.aggregation import BATCH, WORST_LOSS, FastConfig
+from pydgann.core.network import Network
+from pydgann.core.pure.aggregation import Run, ranked, shift_rounded
+from pydgann.core.pure.integer import clamp, clamp_all
+from pydgann.core.pure.random import Random
+
+PAIRS = BATCH // 2
+RATE_BITS = (2, 3, 4, 5, 6)  # of each path
+DRAW_BITS = 14
+STRETCH_LIMIT = 2**20
+RATIO_ONE = 2**16
+MIN_RANGE = 2**11
+MAX_RANGE = 2**25
+INCREMENT_LIMIT = 2**28
+PATIENCE = 24
+
+
+class FastRun(Run):
+    def __init__(self, network: Network, config: FastConfig, seed: int, keep_weights: bool) -> None:
+        super().__init__(network, seed, keep_weights)
+        self._batch = BATCH
+        self._first_range = max(*self.scale([config.range]), 2 * MIN_RANGE)
+        self._keep_weights = keep_weights
+        self._losses = [0] * BATCH
+        self.begin_attempt()
+        self.begin_step()
+
+    def against_chance(self, dot: int, rate_bits: int) -> int:
+        return (dot >> 12) * (2**24 // self._genes) * 9 * ((2 << rate_bits) - 1) >> 24
+
+    def stretch(self, trial: list[int]) -> list[int]:
+        for path, rate_bits in zip(self._paths, RATE_BITS, strict=True):
+            pull = self.against_chance(sum(map(mul, path, trial)), rate_bits) >> 2
+            trial = clamp_all([t + (pull * p >> 16) for t, p in zip(trial, path, strict=True)], STRETCH_LIMIT)
+        return clamp_all([t * self._range >> DRAW_BITS for t in trial], INCREMENT_LIMIT)
+
+    def propose(self, index: int) -> list[int]:
+        return self.stretch(self._draws[index])
+
+    def blend_winners(self) -> list[int]:
+        winners = [min(first, first + 1, key=self._losses.__getitem__) for first in range(0, BATCH, 2)]
+        blend = [0] * self._genes
+        for halvings, pair in enumerate(ranked([self._losses[winner] for winner in winners]), 1):
+            blend = [
+                b + (draw >> halvings) for b, draw in zip(blend, self._draws[winners[pair]], strict=True)
+            ]
+        return blend
+
+    def extend_paths(self, blend: list[int]) -> None:
+        for path, rate_bits in zip(self._paths, RATE_BITS, strict=True):
+            path[:] = [p + shift_rounded(b - p, rate_bits) for p, b in zip(path, blend, strict=True)]
+
+    def adapt_range(self) -> None:
+        length = sum(p * p for p in self._paths[0])
+        excess = clamp(self.against_chance(length, RATE_BITS[0]) - RATIO_ONE, 2 * RATIO_ONE)
+        self._range = clamp(self._range + (self._range * excess >> 19), MAX_RANGE)
+
+    def begin_attempt(self) -> None:
+        self._paths: list[list[int]] = [[0] * self._genes for _ in RATE_BITS]
+        self._range: int = self._first_range
+        self._record = WORST_LOSS
+        self._age = self._stalled = 0
+
+    def restart_if_stuck(self) -> None:
+        self._age += 1
+        self._stalled += 1
+        if self._stalled > PATIENCE + self._genes // 2 + self._age // 4 or self._range < MIN_RANGE:
+            self._sum = self._best if self._keep_weights else self.scatter()
+            self.begin_attempt()
+
+    def begin_step(self) -> None:
+        self._draws: list[list[int]] = []
+        for pair in range(PAIRS):
+            random = Random(self._random.bits())
+            is_start = self._keep_weights and self._steps == 0 and pair == 0
+            draws = [0 if is_start else random.within(1 << DRAW_BITS) for _ in range(self._genes)]
+            self._draws += [draws, [-draw for draw in draws]]
+
+    def finish_step(self) -> None:
+        blend = self.blend_winners()
+        self._sum = self.add(self.stretch(blend))
+        self.extend_paths(blend)
+        self.adapt_range()
+        self.restart_if_stuck()
+        self._steps += 1
+
+    def learn(self, index: int, loss: int) -> None:
+        self._losses[index] = loss
+        if loss < self._record:
+            self._record, self._stalled = loss, 0
+        if self._told == 0:
+            self.finish_step()
+            self.begin_step()
