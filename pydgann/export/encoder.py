@@ -1,0 +1,233 @@
+"""The loop that turns readings into inputs, specialised to what the features need."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType
+from pydgann.core.pure.encoding import integer_to_fixed
+from pydgann.core.pure.integer import clamp
+from pydgann.export.c_text import (
+    Table,
+    block,
+    factored,
+    function,
+    literal,
+    scaled_up,
+    shifted_down,
+    signed_type,
+    type_bytes,
+)
+from pydgann.export.graph import Graph
+
+READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
+READING_RANGES = ((-1, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))  # from just below the least
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The loop's code. Its `kind` is one of:
+
+    copy     the readings themselves
+    equal    whether a reading equals its centre
+    above    whether a reading exceeds its centre
+    shifted  levels that cannot pass their limit
+    levels   levels
+    mixed    levels and tests of any sort
+    """
+
+    input_type: InputType
+    kind: str
+    fields: dict[str, str]  # the C type of each of step, scale, centre and test that the table holds
+    count: int
+    scale: int = 0  # the highest
+    centre_shift: int = 0
+    limit: int = 1
+    on: int = 1
+
+    @property
+    def variant(self) -> str:
+        """Names all that decides the size of the code."""
+        fields = [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
+        uses = {
+            "levels": [self.limit],
+            "mixed": [self.limit, self.on],
+            "equal": [self.on],
+            "above": [self.on],
+        }
+        wide = ["wide"] if max(uses.get(self.kind, [0])) > 255 else []
+        return " ".join([self.input_type.name.lower(), self.kind, *fields, *wide])
+
+    @property
+    def alignment(self) -> int:
+        return max(map(type_bytes, self.fields.values()), default=1)
+
+    @property
+    def table_bytes(self) -> int:
+        return -(-sum(map(type_bytes, self.fields.values())) // self.alignment) * self.alignment * self.count
+
+    def tables(self, columns: dict[str, list[int]]) -> list[Table]:
+        rows = zip(*(columns[name] for name in self.fields), strict=True)
+        items = ["{" + ", ".join(map(literal, row)) + "}" for row in rows]
+        return [Table("m_features", "m_feature_t", self.alignment, items)] if self.fields else []
+
+    def row_type(self) -> str:
+        members = [f"{c_type} {name};" for name, c_type in self.fields.items()]
+        return block("typedef struct {", members, "} m_feature_t;") if self.fields else ""
+
+    def code(self, value_type: str) -> str:
+        reading = "*x" if "step" in self.fields else "x[i]"
+        body = [
+            "M_OPAQUE(i);",
+            f"x += {self._field('step')};" if "step" in self.fields else "",
+            *self._value(reading),
+            f"values[i] = ({value_type})value;",
+            "feature++;" if self.fields else "",
+        ]
+        return function(
+            f"static inline void m_encode({value_type} *values, const m_input_t *x)",
+            [
+                "const m_feature_t *feature = m_features;\nM_OPAQUE(feature);" if self.fields else "",
+                f"int i = {self.count - 1};",
+                block("do {", body, "} while (--i >= 0);"),
+            ],
+        )
+
+    def _field(self, name: str) -> str:
+        return f"M_READ({self.fields[name]}, &feature->{name})"
+
+    def _value(self, reading: str) -> list[str]:
+        if self.kind == "copy":
+            return [f"const int value = {reading};"]
+        centre = scaled_up(self._field("centre"), self.centre_shift)
+        if self.kind in ("equal", "above"):
+            test = f"{reading} {'==' if self.kind == 'equal' else '>'} {centre}"
+            return [f"const int value = {test}{f' ? {self.on} : 0' if self.on > 1 else ''};"]
+        lines = [*self._fixed(reading), f"value -= {centre};"]
+        if self.kind == "shifted":
+            return lines
+        missing = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")[
+            self.input_type
+        ]
+        level = [
+            f"if (value > {self.limit}) value = {self.limit};",
+            f"if (value < -{self.limit}) value = -{self.limit};",
+            missing and f"if ({missing}) value = 0;",
+        ]
+        if self.kind == "levels":
+            return lines + level
+        test = [
+            "int flag = value < 0 ? 1 : value == 0 ? 2 : 4;",
+            missing and f"if ({missing}) flag = 8;",
+            f"value = test & flag ? {self.on} : 0;",
+        ]
+        choice = block("if (test) {", test, block("} else {", level))
+        return [*lines, f"const int test = {self._field('test')};", choice]
+
+    def _fixed(self, reading: str) -> list[str]:
+        """Declares `value` as reading * 2^scale. The table's `scale` counts down from the highest."""
+        if "scale" not in self.fields:
+            down = str(max(-self.scale, 0))
+        else:
+            down = self._field("scale")
+        if self.input_type == InputType.FLOAT:
+            base = f"{157 - self.scale} + {down}" if "scale" in self.fields else 157 - self.scale
+            return [
+                "union { float number; uint32_t bits; } reading;",
+                f"reading.number = {reading};",
+                f"const int down = {base} - (int)(reading.bits << 1 >> 24);",
+                "int32_t value = INT32_C(1) << 30;",
+                "if (down > 0) value = down > 30 ? 0 : (value | (int32_t)(reading.bits << 9 >> 2)) >> down;",
+                "if (reading.bits >> 31) value = -value;",
+            ]
+        lines = [f"const int32_t reading = {reading};"]
+        if self.input_type == InputType.INT32:
+            scale = f"{self.scale} - {down}" if "scale" in self.fields else self.scale
+            return [
+                *lines,
+                f"int up = {scale};",
+                "int32_t value = reading;",
+                "if (up < 0) value >>= -up, up = 0;",
+                "const int32_t most = INT32_C(1) << 30 >> up;",
+                "value = (int32_t)((uint32_t)(value > most ? most : value < -most ? -most : value) << up);",
+            ]
+        if "scale" not in self.fields:
+            return [
+                *lines,
+                f"int32_t value = {shifted_down(scaled_up('reading', max(self.scale, 0)), int(down))};",
+            ]
+        return [*lines, f"int32_t value = {scaled_up('reading', self.scale)} >> {down};"]
+
+
+def _threshold(encoding: Encoding, feature: Feature) -> int | None:
+    """The integer reading above which the feature is on, if that is all there is to it."""
+    if feature.test == LEVEL:
+        plain = encoding.input_type == InputType.UINT8 and feature.scale == feature.centre == 0
+        return 0 if plain and encoding.limit == encoding.on == 1 else None
+    if feature.test not in (IF_ABOVE, IF_ABOVE | IF_EQUAL):
+        return None
+    least = feature.centre + (feature.test == IF_ABOVE)
+    threshold = (least - 1) >> feature.scale if feature.scale > 0 else (least << -feature.scale) - 1
+    low, high = READING_RANGES[encoding.input_type]
+    return min(max(threshold, low), high)
+
+
+def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
+    """The simplest kind of loop that serves, and its centres."""
+    centres = [feature.centre for feature in features]
+    tests = {feature.test for feature in features}
+    unscaled = not any(feature.scale for feature in features)
+    bytes_in = encoding.input_type == InputType.UINT8
+    if bytes_in and tests == {LEVEL} and unscaled and not any(centres) and encoding.limit >= 255:
+        return "copy", centres
+    if encoding.input_type != InputType.FLOAT:
+        if tests == {IF_EQUAL} and unscaled and encoding.input_type.missing not in centres:
+            return "equal", centres
+        thresholds = [t for feature in features if (t := _threshold(encoding, feature)) is not None]
+        if len(thresholds) == len(features):
+            return "above", thresholds
+    if tests != {LEVEL}:
+        return "mixed", centres
+    ends = (integer_to_fixed(end, f.scale) - f.centre for f in features for end in (0, 255))
+    return "shifted" if bytes_in and all(
+        clamp(end, encoding.limit) == end for end in ends
+    ) else "levels", centres
+
+
+def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]]:
+    """The loop, the columns of its table, and the place in values[] of each of the graph's features."""
+    encoding, features = graph.encoding, graph.features or [Feature(0)]
+    kind, centres = _kind(encoding, features)
+    count, at = len(features), [feature.column for feature in features]
+    columns: dict[str, list[int]] = {}
+    types = dict.fromkeys(("step", "scale", "test"), "uint8_t")
+    scale = centre_shift = 0
+    if kind in ("equal", "above"):
+        columns["centre"] = centres
+        unsigned = encoding.input_type == InputType.UINT8 and 0 <= min(centres) <= max(centres) <= 255
+        types["centre"] = "uint8_t" if unsigned else signed_type(centres)
+    elif kind != "copy":
+        columns["centre"], centre_shift = factored(centres)
+        types["centre"] = signed_type(columns["centre"])
+    if at != list(range(count)):
+        columns["step"] = [after - before for before, after in pairwise([0, *at])]
+        if max(columns["step"]) > 255:
+            types["step"] = "uint16_t"
+            types["centre"] = "int32_t"  # rare, so one layout serves
+            if "centre" in columns:
+                columns["centre"], centre_shift = centres, 0
+    if kind in ("shifted", "levels", "mixed"):
+        scales = [feature.scale for feature in features]
+        scale = max(scales)
+        if min(scales) < scale:
+            scale = max(scale, 0)
+            columns["scale"] = [scale - own for own in scales]
+    if kind == "mixed":
+        columns["test"] = [feature.test for feature in features]
+    fields = {name: types[name] for name in columns}  # widest first, so that only the end is padded
+    encoder = Encoder(
+        encoding.input_type, kind, fields, count, scale, centre_shift, encoding.limit, encoding.on
+    )
+    # The loop fills values[] from the end, while any steps walk x[] from its start.
+    if "step" in columns:
+        return encoder, columns, list(range(count))[::-1]
+    return encoder, {name: column[::-1] for name, column in columns.items()}, list(range(count))

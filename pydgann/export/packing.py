@@ -1,0 +1,168 @@
+"""How weights lie in flash, and the C that reads one.
+
+A unit walks its sources from the last to the first. A dense packing has a weight for each. A sparse
+packing has links: a weight, and the step to the next link's source. A step that passes the first
+source ends the unit and carries on into the next one, so units need no end marks. Links of weight 0
+bridge the gaps that one step cannot.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from pydgann.export.c_text import type_bytes
+from pydgann.export.graph import Link
+
+DENSE_BITS = (2, 3, 4, 5, 6, 8, 10, 16)
+LINK_BITS = (4, 5, 6, 8, 10, 16, 32)
+
+Row = tuple[list[Link], int]  # a unit's links, last source first, and the number of sources it walks
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Its `kind` is one of:
+
+    weights       one weight a cell
+    split_bytes   two or four weights a byte
+    marked_words  weights from the top of a 32-bit word down, then a 1 that marks their end
+    links         one link a byte, with the step above the weight
+    link_words    links from the top of a 32-bit word down. No step is 0, so an empty word is spent.
+    """
+
+    weight_bits: int
+    step_bits: int = 0
+
+    @property
+    def bits(self) -> int:
+        return self.weight_bits + self.step_bits
+
+    @property
+    def kind(self) -> str:
+        if self.step_bits:
+            return "links" if self.bits == 8 else "link_words"
+        return (
+            "weights"
+            if self.bits >= 8 and self.bits % 8 == 0
+            else "marked_words"
+            if 8 % self.bits
+            else "split_bytes"
+        )
+
+    @property
+    def cell_type(self) -> str:
+        if self.kind == "weights":
+            return f"int{self.bits}_t"
+        return "uint32_t" if self.kind.endswith("words") else "uint8_t"
+
+    @property
+    def per_cell(self) -> int:
+        return 8 * type_bytes(self.cell_type) // self.bits
+
+    @property
+    def bias_type(self) -> str | None:
+        """The type of a bias that can go in the same table, ahead of its unit's weights."""
+        return f"int{self.bits}_t" if self.kind in ("weights", "links") else None
+
+    def table_bytes(self, entries: int) -> int:
+        return -(-entries // self.per_cell) * type_bytes(self.cell_type)
+
+    def entries(self, rows: list[Row]) -> list[list[int]]:
+        """Each unit's weights or links, as the bits that go in the table."""
+        mask = (1 << self.weight_bits) - 1 if self.kind != "weights" else -1
+        if not self.step_bits:
+            found = [(dict(links), width) for links, width in rows]
+            return [[weights.get(at, 0) & mask for at in reversed(range(width))] for weights, width in found]
+        longest = (1 << self.step_bits) - 1
+        weights = (weight & mask for links, _ in rows for _, weight in links)
+        entries: list[list[int]] = [[] for _ in rows]
+        unit, at = 0, rows[0][0][0][0]
+        for weight, gap in zip(weights, gaps(rows), strict=True):
+            for left in range(gap, 0, -longest):
+                step = min(left, longest)
+                entries[unit].append(
+                    step << self.weight_bits | weight
+                    if self.kind == "links"
+                    else weight << self.step_bits | step
+                )
+                weight, at = 0, at - step
+                if at < 0 and unit + 1 < len(rows):
+                    unit += 1
+                    at += rows[unit][1]
+        return entries
+
+    def cells(self, entries: list[int]) -> list[int]:
+        if self.per_cell == 1:
+            return entries
+        cell_bits = 8 * type_bytes(self.cell_type)
+        mark = 1 << cell_bits - self.per_cell * self.bits - 1 if self.kind == "marked_words" else 0
+        return [
+            sum(
+                entry << cell_bits - self.bits * n
+                for n, entry in enumerate(entries[i : i + self.per_cell], 1)
+            )
+            | mark
+            for i in range(0, len(entries), self.per_cell)
+        ]
+
+    @property
+    def state(self) -> str:
+        """Declares what reading needs, beside the pointer `next`."""
+        if self.kind == "split_bytes":
+            return "uint32_t bit = 0;"
+        return "uint32_t word = 0;" if self.cell_type == "uint32_t" else ""
+
+    def read(self, use: str) -> list[str]:
+        """Statements that read `weight`, run `use`, and, if sparse, move `at` on."""
+        rest, cell = 32 - self.weight_bits, f"M_READ({self.cell_type}, next++)"
+        if self.kind == "weights":
+            return [f"const int32_t weight = {cell};", use]
+        if self.kind == "links":
+            return [
+                f"const uint32_t link = {cell};",
+                f"const int32_t weight = (int32_t)(link << {rest}) >> {rest};",
+                use,
+                f"at -= (int)(link >> {self.weight_bits});",
+            ]
+        if self.kind == "split_bytes":
+            return [
+                "const uint32_t cell = M_READ(uint8_t, next + (bit >> 3));",
+                f"const int32_t weight = (int32_t)(cell << 24 << (bit & 7)) >> {rest};",
+                f"bit += {self.bits};",
+                use,
+            ]
+        spent = "word" if self.step_bits else f"word << {self.bits}"
+        lines = [
+            f"if ({spent} == 0) word = {cell};",
+            f"const int32_t weight = (int32_t)word >> {rest};",
+            use,
+            f"word <<= {self.weight_bits};",
+        ]
+        if self.step_bits:
+            lines += [f"at -= (int)(word >> {32 - self.step_bits});", f"word <<= {self.step_bits};"]
+        return lines
+
+
+def gaps(rows: list[Row]) -> list[int]:
+    """The distance from each link to the next, and from the last one to the end."""
+    places, end = [], 0
+    for links, width in rows:
+        end += width
+        places += [end - 1 - at for at, _ in links]
+    return [after - before for before, after in pairwise([*places, end])]
+
+
+def packings(rows: list[Row], weight_bits: int, dense: bool) -> list[tuple[Packing, int]]:
+    """The packings worth trying, each with its table's bytes."""
+    choices = []
+    cells = sum(width for _, width in rows)
+    if dense:
+        widths = [bits for bits in DENSE_BITS if bits >= weight_bits][:3]
+        choices += [(Packing(bits), cells) for bits in sorted({*widths, *([8] if weight_bits <= 8 else [])})]
+    counts = Counter(gaps(rows)).items()
+    for bits in LINK_BITS:
+        if bits > weight_bits:
+            longest = (1 << bits - weight_bits) - 1
+            entries = sum(-(-gap // longest) * times for gap, times in counts)
+            choices.append((Packing(weight_bits, bits - weight_bits), entries))
+    return [(packing, packing.table_bytes(entries)) for packing, entries in choices]
