@@ -31,8 +31,10 @@ extern "C" {
 #define DGANN_DISTRIBUTED_MAX_ROWS 65536
 #define DGANN_DISTRIBUTED_MAX_TARGETS 4194304 /* rows * outputs */
 #define DGANN_DISTRIBUTED_MAX_HIDDEN 255
-#define DGANN_DISTRIBUTED_MAX_MASS 16000 /* (inputs + hidden + 1) * weight_limit */
+#define DGANN_DISTRIBUTED_MAX_GENES 4096 /* inputs + hidden + 1 */
+#define DGANN_DISTRIBUTED_MAX_MASS 16000 /* genes * weight_limit */
 #define DGANN_DISTRIBUTED_MAX_PRICE 16383
+#define DGANN_PAPER_MAX_OUTPUTS 64
 #define DGANN_EITHER 2 /* in a table: an output that may be 0 or 1 */
 
 typedef struct {
@@ -71,6 +73,22 @@ typedef struct dgann_distributed dgann_distributed; /* lives in the arena */
 dgann_status dgann_distributed_init(dgann_distributed **run, void *arena, size_t arena_size,
                                     const dgann_distributed_config *config);
 
+/* Starts a run under the rules of Oliker, Furst and Maimon. Their sources are +-1, and on that
+ * scale `weight_limit`, for which 16 is usual, bounds the biases too. It may be at most half of
+ * what DGANN_DISTRIBUTED_MAX_MASS allows. */
+dgann_status dgann_distributed_init_paper(dgann_distributed **run, void *arena, size_t arena_size,
+                                          const dgann_distributed_config *config,
+                                          const dgann_paper_config *paper);
+
+/* Starts a run under the fast rules for a noisy table of classes. The outputs are DGANN_LINEAR
+ * scores for dgann_class, and hidden units read only inputs. In each row of the table the true
+ * class's output is 1; two classes have a lone output. Set a high price, and lower it by steps. */
+dgann_status dgann_distributed_init_scores(dgann_distributed **run, void *arena, size_t arena_size,
+                                           const dgann_distributed_config *config);
+
+/* For scores: the loss that a connection must save. A row on a class boundary costs about 20. */
+void dgann_distributed_set_price(dgann_distributed *run, uint16_t price);
+
 /* Makes up to `visits` more visits, each to one unit, and fewer only if the run is over. A visit
  * passes over the rows about pool + 2 * (hidden + outputs) times. Slicing never changes a run. */
 const dgann_distributed_progress *dgann_distributed_step(dgann_distributed *run, uint32_t visits);
@@ -87,6 +105,16 @@ void dgann_distributed_current(dgann_network *network, const dgann_distributed *
 /* Under the fast rules: go on past zero errors, in search of fewer connections, and then of
  * smaller weights. The run is never over, and never restarts. */
 void dgann_distributed_shrink(dgann_distributed *run);
+
+/* Under the paper's rules: the five terms of its energy F, most significant first. */
+void dgann_distributed_energy(int64_t *energy, dgann_distributed *run);
+
+/* The size macros below, as a function. */
+typedef enum { DGANN_FAST_RULES = 0, DGANN_PAPER_RULES = 1, DGANN_SCORE_RULES = 2 } dgann_rules;
+size_t dgann_distributed_size(dgann_rules rules, const dgann_distributed_config *config);
+
+/* The run in a copy of an arena, made at the same alignment and by the same build. */
+dgann_distributed *dgann_distributed_resume(void *arena);
 /* cdef: end */
 
 /* How many sources one pass over the rows tallies: all of them, except where RAM is scarce. */
@@ -108,20 +136,34 @@ void dgann_distributed_shrink(dgann_distributed *run);
      DGANN_ARRAY_SIZE(units, genes) + DGANN_ARRAY_SIZE((uint32_t)(units) * (pool), genes) +        \
      DGANN_ARRAY_SIZE(pool, genes) + DGANN_ARRAY_SIZE(pool, 1u) + DGANN_ARRAY_SIZE(units, 1u) +    \
      DGANN_ARRAY_SIZE(units, 2u) + 2u * DGANN_ROW_ARRAY_SIZE(rows, 2u))
-#define DGANN_IMPROVE_SIZE(rows, genes, pool, weight_limit, levels)                                \
+#define DGANN_IMPROVE_SIZE(rows, by_sum, by_source, pool)                                          \
     (DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) +                                 \
-     DGANN_ARRAY_SIZE((uint32_t)(genes) * (weight_limit) >                                         \
-                              (uint32_t)(levels)*DGANN_TALLY_WIDTH(genes)                          \
-                          ? (uint32_t)(genes) * (weight_limit)                                     \
-                          : (uint32_t)(levels)*DGANN_TALLY_WIDTH(genes),                           \
-                      4u))
+     DGANN_ARRAY_SIZE((by_sum) > (by_source) ? (by_sum) : (by_source), 4u))
 
 /* The arena for the fast rules. */
 #define DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool, weight_limit)                  \
     (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs), 3u * (outputs),        \
                       pool) +                                                                      \
-     DGANN_IMPROVE_SIZE(rows, (inputs) + (hidden) + 1u, pool, weight_limit, 16u) +                 \
+     DGANN_IMPROVE_SIZE(rows, ((inputs) + (hidden) + 1u) * (weight_limit),                         \
+                        (uint32_t)16u * DGANN_TALLY_WIDTH((inputs) + (hidden)), pool) +            \
      DGANN_ROW_ARRAY_SIZE(rows, 2u * (outputs)))
+
+/* The arena for scores. */
+#define DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool, weight_limit)                       \
+    (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs), 3u * (outputs),        \
+                      pool) +                                                                      \
+     DGANN_IMPROVE_SIZE(                                                                           \
+         rows, ((inputs) + (hidden) + 1u) * (weight_limit),                                        \
+         (uint32_t)41u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) + (outputs) + 1u, pool) +   \
+     DGANN_ARRAY_SIZE(5u, sizeof(void *)) + ((outputs) + 3u) * DGANN_ROW_ARRAY_SIZE(rows, 2u) +    \
+     DGANN_ARRAY_SIZE((inputs) + (hidden), 4u))
+
+/* The arena for the paper's rules. */
+#define DGANN_PAPER_SIZE(rows, inputs, hidden, outputs, pool)                                      \
+    (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs),                        \
+                      3u * (outputs) + 2u + ((hidden) + (outputs)) * ((outputs) + 3u), pool) +     \
+     DGANN_ARRAY_SIZE(pool, 16u) + DGANN_ARRAY_SIZE(1u, 64u) +                                     \
+     DGANN_ARRAY_SIZE((hidden) + (outputs), 12u))
 
 #ifdef __cplusplus
 }

@@ -39,8 +39,7 @@ static int config_is_valid(const dgann_distributed_config *config)
            config->rows * config->outputs <= DGANN_DISTRIBUTED_MAX_TARGETS && config->pool >= 2 &&
            config->weight_limit - 1u < INT8_MAX &&
            genes * config->weight_limit <= DGANN_DISTRIBUTED_MAX_MASS &&
-           /* Keeps the arena's size within 32 bits. */
-           genes * (config->hidden + config->outputs) <= (uint32_t)1 << 22;
+           genes <= DGANN_DISTRIBUTED_MAX_GENES;
 }
 
 static dgann_status read_table(dgann_distributed *run, const dgann_distributed_config *config)
@@ -77,7 +76,7 @@ static dgann_status read_start(dgann_distributed *run, const dgann_network *star
         const size_t unit = u < start->hidden ? u : u - start->hidden + run->hidden;
         const size_t readable = column_of(run, u < start->hidden ? u : start->hidden);
         if ((uint32_t)from->first + from->count > readable || from->shift != 0 ||
-            (from->activation != DGANN_STEP && run->rules != SCORE_RULES) ||
+            (from->activation != DGANN_STEP && run->rules != DGANN_SCORE_RULES) ||
             from->bias != clamp32(from->bias, DGANN_DISTRIBUTED_MAX_MASS))
             return DGANN_ERR_CONFIG;
         run->biases[unit] = (int16_t)from->bias;
@@ -124,16 +123,12 @@ dgann_status dgann_distributed_open(dgann_distributed **result, void *arena, siz
     if (run->taken > run->room) return DGANN_ERR_ARENA;
 
     zero(start + sizeof *run, start + run->taken);
+    lay_out(run); /* again, for the pointers that the rules keep in the arena */
     for (size_t u = 0; u < run->hidden; u++) run->order[u] = (uint8_t)u;
     dgann_status status = read_table(run, config);
     if (status == DGANN_OK && config->start != NULL) status = read_start(run, config->start);
     if (status == DGANN_OK) *result = run;
     return status;
-}
-
-static size_t unit_at(const dgann_distributed *run, size_t position)
-{
-    return position < run->hidden ? run->order[position] : position;
 }
 
 void dgann_distributed_sums(dgann_distributed *run, size_t unit)
@@ -183,7 +178,7 @@ void dgann_distributed_current(dgann_network *network, const dgann_distributed *
         to->first = 0;
         to->count = is_output ? run->sources : (uint16_t)column_of(run, position);
         to->shift = 0;
-        to->activation = is_output && run->rules == SCORE_RULES ? DGANN_LINEAR : DGANN_STEP;
+        to->activation = is_output && run->rules == DGANN_SCORE_RULES ? DGANN_LINEAR : DGANN_STEP;
         for (size_t j = 0; j < to->count; j++) {
             const size_t source = j < run->inputs ? j : column_of(run, run->order[j - run->inputs]);
             *weight++ = installed_in(run, unit)[source];

@@ -10,10 +10,8 @@
 #include "integer.h"
 #include "random.h"
 
-typedef enum { FAST_RULES, PAPER_RULES, SCORE_RULES } rule_set;
-
 struct dgann_distributed {
-    uint8_t rules; /* a rule_set */
+    uint8_t rules; /* a dgann_rules */
     uint8_t pool;
     uint8_t weight_limit; /* for now */
     uint8_t highest_limit;
@@ -59,6 +57,11 @@ static inline int8_t *installed_in(const dgann_distributed *run, size_t unit)
 static inline int8_t *pool_of(const dgann_distributed *run, size_t unit)
 {
     return run->pools + unit * run->pool * gene_count(run);
+}
+
+static inline size_t unit_at(const dgann_distributed *run, size_t position)
+{
+    return position < run->hidden ? run->order[position] : position;
 }
 
 static inline size_t column_of(const dgann_distributed *run, size_t unit)

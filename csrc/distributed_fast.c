@@ -184,8 +184,7 @@ static void visit(dgann_distributed *run)
         draw_unit(run, unit);
     } else {
         dgann_improve_breed(run, &problem);
-        for (int moves = 0; moves < MOVES && dgann_improve_refine(run, &problem, moves == 0);)
-            moves++;
+        dgann_improve_refine(run, &problem, MOVES);
     }
     dgann_distributed_settle(run, unit, is_hidden ? run->hidden : unit + 1u);
     if (unit + 1u == run->units) close_iteration(run);
@@ -193,10 +192,10 @@ static void visit(dgann_distributed *run)
 
 void dgann_fast_lay_out(dgann_distributed *run)
 {
-    run->rules = FAST_RULES;
+    run->rules = DGANN_FAST_RULES;
     run->visit = visit;
     dgann_distributed_lay_out(run);
-    dgann_improve_lay_out(run, 2 * REACH + WIDEST_RAMP - 1);
+    dgann_improve_lay_out(run, (2 * REACH + WIDEST_RAMP - 1) * DGANN_TALLY_WIDTH(run->sources));
     run->own = dgann_distributed_take(run, (uint32_t)row_room(&run->table) * run->outputs * 2u);
 }
 
@@ -213,5 +212,5 @@ dgann_status dgann_distributed_init(dgann_distributed **run, void *arena, size_t
 
 void dgann_distributed_shrink(dgann_distributed *run)
 {
-    run->shrinking = run->rules == FAST_RULES;
+    run->shrinking = run->rules == DGANN_FAST_RULES;
 }

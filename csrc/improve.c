@@ -5,10 +5,9 @@
 #include "kernels.h"
 #include "pool.h"
 
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t levels)
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t by_source)
 {
     const uint32_t by_sum = (uint32_t)gene_count(run) * run->highest_limit;
-    const uint32_t by_source = levels * DGANN_TALLY_WIDTH(run->sources + 1u);
     run->keys = dgann_distributed_take(run, run->pool * 4u);
     run->costs = dgann_distributed_take(run, (uint32_t)row_room(&run->table) * 4u);
     run->tallies = dgann_distributed_take(run, (by_sum > by_source ? by_sum : by_source) * 4u);
@@ -207,10 +206,12 @@ static void refine(dgann_kernels kernels, move *best, dgann_distributed *run,
 DGANN_VECTORISED(refine, (move * best, dgann_distributed *run, const subproblem *problem),
                  (best, run, problem))
 
-int32_t dgann_improve_refine(dgann_distributed *run, const subproblem *problem, int sideways)
+void dgann_improve_refine(dgann_distributed *run, const subproblem *problem, int moves)
 {
-    move best;
-    dgann_move_open(&best, run, sideways);
-    refine_dispatch(run->table.kernels, &best, run, problem);
-    return dgann_move_make(run, problem->unit, &best);
+    for (int made = 0; made < moves; made++) {
+        move best;
+        dgann_move_open(&best, run, made == 0);
+        refine_dispatch(run->table.kernels, &best, run, problem);
+        if (dgann_move_make(run, problem->unit, &best) == 0) return;
+    }
 }

@@ -24,15 +24,17 @@ typedef struct {
     uint8_t off_start, on_start; /* where scans start, which settles ties at random */
 } move;
 
-/* Takes the arrays that the functions below use. Tallies have room for this many levels. */
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t levels);
+/* Takes the arrays that the functions below use. `by_source` is the most tallies that a move needs.
+ */
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t by_source);
 
 /* Breeds the unit's pool, and installs the best child if it is no worse. */
 void dgann_improve_breed(dgann_distributed *run, const subproblem *problem);
 
-/* Makes the best move. With `sideways` it may gain nothing. Returns the gain. */
-int32_t dgann_improve_refine(dgann_distributed *run, const subproblem *problem, int sideways);
+/* Makes the best move, up to `moves` times or until one gains nothing. */
+void dgann_improve_refine(dgann_distributed *run, const subproblem *problem, int moves);
 
+/* Starts a search for a move. With `sideways`, one that gains nothing will do. */
 void dgann_move_open(move *best, dgann_distributed *run, int sideways);
 
 /* Tries every move of one source's weight. all[t] and on[t] are the loss when a shift of t - REACH
@@ -40,6 +42,7 @@ void dgann_move_open(move *best, dgann_distributed *run, int sideways);
 void dgann_move_consider(move *best, const dgann_distributed *run, const subproblem *problem,
                          size_t source, const int32_t *all, const int32_t *on);
 
+/* Makes the move, if one was found, and returns its gain. */
 int32_t dgann_move_make(dgann_distributed *run, size_t unit, const move *best);
 
 /* What a connection costs. Four steps of weight cost as much again as having it. */
