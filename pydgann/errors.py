@@ -21,6 +21,14 @@ class Interrupted(KeyboardInterrupt):
         self.model = model
 
 
+class NotSolved(RuntimeError):
+    """`solve` found no exact network. `model` is the one that came closest."""
+
+    def __init__(self, message: str, model: Any = None) -> None:
+        super().__init__(message)
+        self.model = model
+
+
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
     try:

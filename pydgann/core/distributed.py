@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 from pydgann.core import MAX_SEED, implementation
@@ -28,9 +29,14 @@ def as_bitset(cells: bytes) -> int:
     return int(cells[::-1].translate(_DIGITS), 2)
 
 
+def low_bytes(values: "array[int]") -> bytes:
+    """Values from 0 to 255, as a byte each."""
+    return values.tobytes()[array(values.typecode, [1]).tobytes().index(1) :: values.itemsize]
+
+
 @dataclass(frozen=True)
 class BitTable:
-    """A byte for each cell, row after row: the inputs, which are 0 or 1, then outputs, which may be EITHER."""
+    """A byte for each cell, row after row: inputs of 0 or 1, then outputs, which may also be EITHER."""
 
     cells: bytes
     inputs: int
@@ -127,6 +133,16 @@ def paper_bias(weights: Sequence[int], bias: int) -> int:
     return doubled + (doubled < 0)
 
 
+def needed_weight_limit(network: Network, rules: Rules) -> int:
+    """The lowest limit under which a run can start from this network."""
+    biases = [paper_bias(unit.weights, unit.bias) for unit in network.units] if rules.follow_paper else []
+    return max(map(abs, chain(biases, *(unit.weights for unit in network.units))), default=0)
+
+
+def most_rows(outputs: int) -> int:
+    return min(MAX_ROWS, MAX_TARGETS // outputs)
+
+
 def _check_start(start: Network, table: BitTable, config: Config) -> None:
     if (start.inputs, len(start.outputs)) != (table.inputs, table.outputs):
         raise InputError(
@@ -145,8 +161,8 @@ def _check_start(start: Network, table: BitTable, config: Config) -> None:
         raise InputError("on a noisy table, the starting network's hidden units may read only inputs")
     for unit in start.units:
         whole_number("a starting bias", unit.bias, -MAX_MASS, MAX_MASS)
-        bias = paper_bias(unit.weights, unit.bias) if config.rules.follow_paper else 0
-        whole_number("weight_limit", config.weight_limit, max(map(abs, (*unit.weights, bias))), MAX_WEIGHT)
+    if (needed := needed_weight_limit(start, config.rules)) > config.weight_limit:
+        raise InputError(f"the starting network needs a weight_limit of {needed}, not {config.weight_limit}")
 
 
 def _check(table: BitTable, config: Config) -> None:
@@ -154,7 +170,7 @@ def _check(table: BitTable, config: Config) -> None:
     most_outputs = MAX_PAPER_OUTPUTS if config.rules.follow_paper else MAX_UNITS - hidden
     whole_number("the number of outputs", table.outputs, 1, most_outputs)
     whole_number("the number of inputs", table.inputs, 1, MAX_GENES - 1 - hidden)
-    whole_number("the number of rows", table.rows, 1, min(MAX_ROWS, MAX_TARGETS // table.outputs))
+    whole_number("the number of rows", table.rows, 1, most_rows(table.outputs))
     whole_number("seed", config.seed, 0, MAX_SEED)
     whole_number("pool", config.pool, 2, 255)
     whole_number("desired_errors", config.desired_errors, 0, MAX_TARGETS)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pydgann.core.distributed import EITHER, BitTable
-from pydgann.core.encoding import IF_ABOVE, Encoding, Feature, InputType
+from pydgann.core.encoding import IF_ABOVE, LEVEL, Encoding, Feature, InputType
 from pydgann.core.network import Network
 from pydgann.data.cells import Cells, Place
 from pydgann.data.schema import Bits, Column, Label, Schema
@@ -44,9 +44,12 @@ class TruthTable:
         """A model that takes and gives rows as this table spells them. Any input above 0 is on."""
         input_type = InputType.INT16 if self.signed_inputs else InputType.UINT8
         schema = Schema(tuple(map(Column, self.input_names)), input_type)
-        tests = tuple(Feature(column, test=IF_ABOVE) for column in range(self.bits.inputs))
+        test = IF_ABOVE if self.signed_inputs else LEVEL
+        encoding = Encoding(
+            input_type, tuple(Feature(j, test=test) for j in range(self.bits.inputs)), limit=1
+        )
         answer = Bits(self.output_names, self.spelling, self.flat and self.bits.outputs == 1)
-        return Model(schema, Encoding(input_type, tests), network, answer, backend=backend)
+        return Model(schema, encoding, network, answer, backend=backend)
 
 
 class NotBits(InputError):

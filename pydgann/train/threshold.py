@@ -8,12 +8,12 @@ from pydgann.core.distributed import (
     MAX_GENES,
     MAX_MASS,
     MAX_PRICE,
-    MAX_ROWS,
-    MAX_TARGETS,
     BitTable,
     Config,
     Rules,
     as_bitset,
+    low_bytes,
+    most_rows,
     start_distributed,
 )
 from pydgann.core.network import Network, Unit
@@ -21,6 +21,12 @@ from pydgann.core.network import Network, Unit
 POOL = 2
 WEIGHT_LIMIT = 7
 _LOWEST_PRICE = 6  # about a third of the loss of one row on a class boundary
+
+
+def without_idle_units(network: Network) -> Network:
+    """The network less the hidden units that have no path to an output."""
+    live = [source for source in network.live_sources() if source >= network.inputs]
+    return network.keeping([*range(network.inputs), *live])
 
 
 def prices(rows: int) -> list[int]:
@@ -41,8 +47,7 @@ class ClassTable:
 
     def widened(self, network: Network) -> Network:
         """A network that was trained on `bits`, for all of the inputs, and without its idle units."""
-        live = [source for source in network.live_sources() if source >= network.inputs]
-        network = network.keeping([*range(network.inputs), *live])
+        network = without_idle_units(network)
         if network.inputs == self.inputs:
             return network
 
@@ -70,14 +75,19 @@ def _most_telling(columns: Sequence[bytes], targets: Sequence[bytes], count: int
 
 
 def class_table(
-    inputs: "array[int]", classes: "array[int]", rows: int, class_count: int, hidden: int, weight_limit: int
+    inputs: "array[int]",
+    classes: Sequence[float],
+    rows: int,
+    class_count: int,
+    hidden: int,
+    weight_limit: int,
 ) -> ClassTable:
     """Past the core's limits, this keeps evenly spaced rows and the most telling inputs."""
     outputs = range(1, 2) if class_count == 2 else range(class_count)
-    stride = -(-rows // min(MAX_ROWS, MAX_TARGETS // len(outputs)))
-    cells = memoryview(inputs).cast("B")[array("h", [1]).tobytes().index(1) :: inputs.itemsize]
-    columns = [cells[start : start + rows : stride].tobytes() for start in range(0, len(inputs), rows)]
-    targets = [bytes(map(output.__eq__, classes[::stride])) for output in outputs]
+    stride = -(-rows // most_rows(len(outputs)))
+    cells = low_bytes(inputs)
+    columns = [cells[start : start + rows : stride] for start in range(0, len(inputs), rows)]
+    targets = [bytes(label == output for label in classes[::stride]) for output in outputs]
     kept = _most_telling(columns, targets, min(MAX_GENES, MAX_MASS // weight_limit) - hidden - 1)
     return ClassTable(BitTable.from_columns([columns[i] for i in kept], targets), kept, len(columns))
 

@@ -1,0 +1,189 @@
+"""Reads Espresso's PLA format, in which each line is a cube: a set of rows, and what it says of each output."""
+
+import functools
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydgann.core.distributed import EITHER, BitTable
+from pydgann.data.table import listing, match_names
+from pydgann.data.truth_table import (
+    MAX_INPUTS_IN_FULL,
+    MAX_OUTPUTS,
+    Contradiction,
+    TruthTable,
+    require_distinct,
+)
+from pydgann.errors import InputError
+
+MAX_INPUTS = 1000  # of a file that lists its off rows too, so that the rest need not be spelled out
+MAX_ROWS = 2**MAX_INPUTS_IN_FULL
+MAX_CELLS = 2**26
+MAX_COVERED = 2**25  # rows, counted once for each cube that covers them
+
+_TYPES = ("f", "fd", "fr", "fdr")
+_UNSUPPORTED = (".mv", ".kiss", ".symbolic", ".symbolic-output")
+_SYNONYMS = str.maketrans({"2": "-", "3": "~", "4": "1", "|": None})
+_BITS = bytes.maketrans(b"01", b"\0\1")
+
+
+@dataclass(frozen=True)
+class _Cube:
+    line: int
+    inputs: str
+    outputs: str
+
+    def rows(self) -> list[int]:
+        """Each as a number, with the first input as its least significant bit."""
+        rows = [int(self.inputs[::-1].replace("-", "0"), 2)]
+        for dash in re.finditer("-", self.inputs):
+            bit = 1 << dash.start()
+            rows += [row | bit for row in rows]
+        return rows
+
+    def marked(self, mark: str) -> int:
+        """A bit for each output that has this mark."""
+        return sum(1 << index for index, given in enumerate(self.outputs) if given == mark)
+
+
+@dataclass
+class _File:
+    path: str
+    keywords: dict[str, list[str]] = field(default_factory=dict)
+    cubes: list[_Cube] = field(default_factory=list)
+
+    def number(self, keyword: str, lowest: int, highest: int) -> int:
+        words = self.keywords.get(keyword, [])
+        if (
+            len(words) != 1
+            or not re.fullmatch("[0-9]{1,12}", words[0])
+            or not lowest <= int(words[0]) <= highest
+        ):
+            raise InputError(
+                f"{self.path} needs a line '{keyword} N' before its cubes, with N from {lowest} to {highest:,}"
+            )
+        return int(words[0])
+
+    @functools.cached_property
+    def shape(self) -> tuple[int, int]:
+        return self.number(".i", 1, MAX_INPUTS), self.number(".o", 1, MAX_OUTPUTS)
+
+    @property
+    def type(self) -> str:
+        name = " ".join(self.keywords.get(".type", ["fd"]))
+        if name not in _TYPES:
+            raise InputError(f"{self.path}: .type must be one of {', '.join(_TYPES)}, not {name!r}")
+        return name
+
+    def names(self, keyword: str, prefix: str, count: int) -> tuple[str, ...]:
+        names = self.keywords.get(keyword) or [f"{prefix}{index}" for index in range(count)]
+        if len(names) != count:
+            raise InputError(f"{self.path}: {keyword} gives {len(names)} names, but {count} are needed")
+        require_distinct(self.path, names)
+        return tuple(names)
+
+
+def _parse(path: str, lines: Iterable[str]) -> _File:
+    file = _File(path)
+    for number, line in enumerate(lines, 1):
+        words = line.lstrip("\ufeff").partition("#")[0].split()
+        if not words:
+            continue
+        keyword, place = words[0].lower(), f"{path}, line {number}"
+        if keyword in (".e", ".end"):
+            return file
+        if keyword in _UNSUPPORTED:
+            raise InputError(f"{place}: {keyword} is for multiple-valued functions, which are not supported")
+        if keyword.startswith("."):
+            if file.keywords.setdefault(keyword, words[1:]) != words[1:]:
+                raise InputError(f"{place}: {keyword!r} was given already")
+            continue
+        (inputs, outputs), marks = file.shape, "".join(words).translate(_SYNONYMS)
+        if not re.fullmatch(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}", marks):
+            raise InputError(
+                f"{place}: expected {inputs} inputs of 0, 1 or -, and {outputs} outputs of 0, 1, - or ~, "
+                f"but found {line.strip()[:60]!r}"
+            )
+        file.cubes.append(_Cube(number, marks[:inputs], marks[inputs:]))
+    if ".p" in file.keywords and len(file.cubes) < file.number(".p", 0, MAX_COVERED):
+        raise InputError(
+            f"{path} is cut short: it has {len(file.cubes):,} cubes, fewer than its .p line says"
+        )
+    return file
+
+
+def _covered(file: _File, mark: str) -> dict[int, int]:
+    """For each row, the outputs to which some cube gives this mark."""
+    found: dict[int, int] = defaultdict(int)
+    for cube in file.cubes:
+        if outputs := cube.marked(mark):
+            _check_size(file, 1 << cube.inputs.count("-"))
+            for row in cube.rows():
+                found[row] |= outputs
+            _check_size(file, len(found))
+    return found
+
+
+def _check_size(file: _File, rows: int) -> None:
+    if rows > min(MAX_ROWS, MAX_CELLS // sum(file.shape)):
+        raise InputError(
+            f"{file.path} spells out to more than the limit of {MAX_ROWS:,} rows, which is "
+            f"{MAX_INPUTS_IN_FULL} inputs in full, or {MAX_CELLS:,} cells"
+        )
+
+
+def _contradiction(file: _File, row: int, outputs: int, names: Sequence[str]) -> Contradiction:
+    output = outputs.bit_length() - 1
+    on, off = (
+        next(c.line for c in file.cubes if c.outputs[output] == mark and row in c.rows()) for mark in "10"
+    )
+    return Contradiction(f"{file.path}: lines {on} and {off} share inputs, but differ in {names[output]!r}")
+
+
+def _bits(file: _File, names: Sequence[str], chosen: Sequence[int]) -> BitTable:
+    inputs, lists_off = file.shape[0], "r" in file.type
+    if not lists_off:
+        _check_size(file, 1 << inputs)
+    if sum(1 << cube.inputs.count("-") for cube in file.cubes) > MAX_COVERED:
+        raise InputError(f"the cubes of {file.path} cover more than {MAX_COVERED:,} rows, which is the limit")
+    on = _covered(file, "1")
+    off = _covered(file, "0") if lists_off else {}
+    free = _covered(file, "-") if file.type == "fd" else {}
+    rows = sorted(on.keys() | off.keys()) if lists_off else range(1 << inputs)
+    _check_size(file, len(rows))
+    if not rows:
+        raise InputError(f"{file.path} sets no output on any row")
+
+    @functools.cache
+    def answers(ones: int, zeros: int) -> bytes:
+        return bytes(1 if ones >> index & 1 else 0 if zeros >> index & 1 else EITHER for index in chosen)
+
+    cells = bytearray()
+    for row in rows:
+        ones = on.get(row, 0)
+        zeros = off.get(row, 0) if lists_off else ~(ones | free.get(row, 0))
+        if ones & zeros:
+            raise _contradiction(file, row, ones & zeros, names)
+        cells += f"{row:0{inputs}b}"[::-1].encode().translate(_BITS) + answers(ones, zeros)
+    return BitTable(bytes(cells), inputs, len(chosen))
+
+
+def read_pla(
+    path: str | os.PathLike[str], outputs: Sequence[str] | None = None, encoding: str | None = None
+) -> TruthTable:
+    """The table of a PLA file, with the named outputs, or all. A row that is both on and free counts as on."""
+    try:
+        with Path(path).open(encoding=encoding or "utf-8") as lines:
+            file = _parse(str(path), lines)
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"{path} cannot be read as {encoding or 'utf-8'!r} text. Give its --encoding"
+        ) from None
+    input_names, names = file.names(".ilb", "x", file.shape[0]), file.names(".ob", "y", file.shape[1])
+    chosen = [index for index in match_names(outputs or names, names) if index is not None]
+    if len(set(chosen)) < len(outputs or names):
+        raise InputError(f"{path} has the outputs {listing(names)}, not {listing(outputs or ())}")
+    return TruthTable(_bits(file, names, chosen), input_names, tuple(names[index] for index in chosen))

@@ -1,0 +1,117 @@
+"""One bounded attempt at an exact network, on a table of any length."""
+
+import threading
+from array import array
+from dataclasses import dataclass, replace
+from itertools import compress
+
+from pydgann.core import MAX_SEED
+from pydgann.core.distributed import BitTable, Config, Run, low_bytes, most_rows, start_distributed
+from pydgann.core.network import Network, evaluator
+
+POOL = 4
+
+_FIRST_ROWS = 16
+_BLOCK_ROWS = 4096
+_CALL_WORK = 2**22  # about a millisecond's worth
+_IS_WRONG = bytes(code in (0b01, 0b10) for code in range(256))  # by 2 * wanted + given
+
+
+def iteration_work(table: BitTable, hidden: int) -> int:
+    """The unit in which effort is counted. Each takes the C core about four instructions."""
+    return (hidden + table.outputs) * (table.rows + 100) * (table.inputs + hidden + 24)
+
+
+def iterations_per_call(table: BitTable, config: Config) -> int:
+    """Few enough that a call into C returns soon, for Ctrl-C."""
+    return 1 + _CALL_WORK // (iteration_work(table, config.hidden) * max(1, config.pool // POOL))
+
+
+class Checker:
+    """Finds the rows that a network gets wrong, with the code that `Model.predict` runs."""
+
+    def __init__(self, table: BitTable, backend: str) -> None:
+        self.table, self.backend = table, backend
+        self._blocks = []
+        for start in range(0, table.rows, _BLOCK_ROWS):
+            block = replace(
+                table, cells=table.cells[start * table.width : (start + _BLOCK_ROWS) * table.width]
+            )
+            columns = b"".join(map(block.column, range(table.width)))
+            split = block.rows * table.inputs
+            wanted = int.from_bytes(columns[split:], "little") << 1
+            self._blocks.append((range(start, start + block.rows), array("h", list(columns[:split])), wanted))
+
+    def wrong_rows(self, network: Network, most: int | None = None) -> list[int]:
+        """In order, and no more than `most`."""
+        run, wrong = evaluator(network, self.backend), list[int]()
+        for rows, inputs, wanted in self._blocks:
+            given = low_bytes(run.outputs(inputs, len(rows)))
+            marks = (
+                (wanted | int.from_bytes(given, "little")).to_bytes(len(given), "little").translate(_IS_WRONG)
+            )
+            if 1 in marks:
+                any_output = 0
+                for start in range(0, len(marks), len(rows)):
+                    any_output |= int.from_bytes(marks[start : start + len(rows)], "little")
+                wrong += compress(rows, any_output.to_bytes(len(rows), "little"))
+            if most is not None and len(wrong) >= most:
+                break
+        return wrong[:most]
+
+
+def first_rows(table: BitTable) -> BitTable:
+    return replace(table, cells=table.cells[: _FIRST_ROWS * table.width])
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Trains on `part` of the table. Whenever that is right, the first few wrong rows of the rest join it.
+
+    A full table starts with the rows in which most inputs are 0, so this also brings in one input at a time.
+    """
+
+    config: Config
+    part: BitTable
+    work: int
+    shrink: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    network: Network
+    exact: bool  # on the whole table
+    part: BitTable
+    work: int
+
+
+def _train(run: Run, iterations: int, per_call: int, stop: threading.Event) -> int:
+    """Returns how many iterations were run. Fewer are needed if the part comes out right."""
+    done = 0
+    while done < iterations and not stop.is_set():
+        asked = min(per_call, iterations - done)
+        ran = len(run.trace(asked))
+        done += ran
+        if ran < asked:
+            break
+    return done
+
+
+def make(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
+    table, config, part, spent = checker.table, attempt.config, attempt.part, 0
+    while True:
+        run, cost = start_distributed(part, config, checker.backend), iteration_work(part, config.hidden)
+        allowed = attempt.work - spent
+        if attempt.shrink:
+            run.shrink()
+            allowed = allowed if part is table else min(allowed, attempt.work // 16)
+        spent += cost * (1 + _train(run, 1 + allowed // cost, iterations_per_call(part, config), stop))
+        network = run.best()
+        if run.step(0).best_errors:
+            return Outcome(network, False, part, spent)
+        wrong = checker.wrong_rows(network, max(_FIRST_ROWS, part.rows) // 4)
+        is_full = part.rows + len(wrong) > most_rows(table.outputs)
+        if not wrong or is_full or spent >= attempt.work or stop.is_set():
+            return Outcome(network, not wrong, part, spent)
+        part = replace(part, cells=part.cells + b"".join(map(table.row, wrong)))
+        config = replace(config, start=network, seed=(config.seed + 1) & MAX_SEED)
