@@ -11,15 +11,14 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, InputType
-from pydgann.core.fit import MARGIN
+from pydgann.core.fit import HIGHEST_SHIFT, MARGIN, MAX_MASS
 from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit
 from pydgann.data.schema import Bits, Classes, Numbers
 
 if TYPE_CHECKING:
     from pydgann.model import Model
 
-MAX_FIT_SHIFT = 15
-ROOMY_MASS = 2**14  # a third of the mass that dgann_fit allows a unit, so that its weights can grow
+ROOMY_MASS = MAX_MASS // 3  # leaves a unit's weights room to grow
 
 
 class Change(NamedTuple):
@@ -89,7 +88,7 @@ class ExactSum:
     def scaled(self, value_doublings: int = 0) -> Unit:
         """The unit with finer weights, and its value doubled at most `room` + its shift times."""
         shift = self.unit.shift - value_doublings
-        doublings = min(max(self._to_whole, WEIGHT_SHIFT - shift), self.room, max(MAX_FIT_SHIFT - shift, 0))
+        doublings = min(max(self._to_whole, WEIGHT_SHIFT - shift), self.room, max(HIGHEST_SHIFT - shift, 0))
         return self._doubled(doublings, shift + doublings, self.unit.activation)
 
 

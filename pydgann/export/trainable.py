@@ -7,9 +7,12 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from pydgann.core.encoding import Feature, InputType
+from pydgann.core.fit import HIGHEST_SHIFT, MAX_MASS
 from pydgann.core.network import HIDDEN_LIMIT
-from pydgann.data.schema import Bits, Classes
+from pydgann.core.pure.network import unit_mass
+from pydgann.data.schema import Bits, Classes, Numbers
 from pydgann.errors import InputError
+from pydgann.export.c_text import with_prefix, wrapped
 from pydgann.export.rescale import rescaled
 from pydgann.export.stored import encoding_hash, pack_network
 
@@ -17,13 +20,20 @@ if TYPE_CHECKING:
     from pydgann.model import Model
 
 _TEMPLATE = Path(__file__).parent / "templates" / "trainable.h.in"
-_READ_INTEGER = "reading = x[feature.column];"
+_READ_INTEGER = "reading = *cell;"
 _READ_FLOAT_BITS = """for (size_t b = 0; b < sizeof reading; b++)
-            ((unsigned char *)&reading)[b] = ((const unsigned char *)&x[feature.column])[b];"""
+            ((unsigned char *)&reading)[b] = ((const unsigned char *)cell)[b];"""
 
 
 def _table(items: Iterable[object]) -> str:
-    return textwrap.fill(", ".join(map(str, items)), 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
+    return textwrap.indent(wrapped(map(str, items)), "    ")
+
+
+def _check_trainable(model: "Model") -> None:
+    if any(u.shift > HIGHEST_SHIFT or unit_mass(u.bias, u.weights) > MAX_MASS for u in model.network.units):
+        raise InputError("this model has a unit whose weights or shift are too large to train")
+    if isinstance(model.answer, Numbers) and any(abs(q.offset) > 2**30 for q in model.answer.quantities):
+        raise InputError("this model's answers are too far from zero to train in 32 bits")
 
 
 def trainable_section(model: "Model", name: str) -> str:
@@ -32,6 +42,7 @@ def trainable_section(model: "Model", name: str) -> str:
     encoding, network, answer = model.encoding, model.network, model.answer
     if isinstance(answer, Bits):
         raise InputError("a truth table's network is exact, and cannot be exported as trainable")
+    _check_trainable(model)
     outputs = len(network.outputs)
     if isinstance(answer, Classes):
         task = {
@@ -52,17 +63,14 @@ def trainable_section(model: "Model", name: str) -> str:
             "answer": "outputs[0]",
         }
     features = encoding.features or (Feature(0),)  # C has no empty arrays
-    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+    return Template(with_prefix(_TEMPLATE.read_text(encoding="utf-8"), name)).substitute(
         task,
-        name=name,
-        NAME=name.upper(),
         hash=f"0x{encoding_hash(model):08X}",
         features=network.inputs,
         hidden=len(network.hidden),
-        outputs=outputs,
         weights=sum(len(unit.weights) for unit in network.units),
         stored=_table(pack_network(network, encoding_hash(model))),
-        feature_table=_table(f"{{{f.centre},{f.column},{f.scale},{f.test}}}" for f in features),
+        feature_table=_table(f"{{{f.centre}, {f.column}, {f.scale}, {f.test}}}" for f in features),
         limit=encoding.limit,
         on=encoding.on,
         input_type=f"DGANN_{encoding.input_type.name}",

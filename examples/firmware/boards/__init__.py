@@ -21,7 +21,7 @@ class BoardError(Exception):
     """A build or a run failed. The message holds what the tool printed."""
 
 
-def call(command: Sequence[str | Path], folder: Path | None = None) -> str:
+def call(command: Sequence[str | Path], folder: Path | None = None, seconds: int = 300) -> str:
     """Run a tool and return all that it printed."""
     done = subprocess.run(
         command,
@@ -31,7 +31,7 @@ def call(command: Sequence[str | Path], folder: Path | None = None) -> str:
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
-        timeout=600,
+        timeout=seconds,
     )
     if done.returncode != 0:
         raise BoardError(f"{command[0]} ended with status {done.returncode}:\n{done.stdout}")
@@ -40,7 +40,8 @@ def call(command: Sequence[str | Path], folder: Path | None = None) -> str:
 
 def simulate_avr(image: Path) -> str:
     """What an ATmega328P sends over its serial line until it sleeps with interrupts off."""
-    printed = call(["simavr", "-m", "atmega328p", "-f", "16000000", image])
+    # After a crash, as from a stack overflow, simavr waits for a debugger.
+    printed = call(["simavr", "-m", "atmega328p", "-f", "16000000", image], seconds=30)
     # simavr prints the serial line in green, in pieces, with a dot for each control character.
     pieces = re.findall(r"\x1b\[32m(.*)\n", printed)
     return "".join(re.sub(r"\.$", "\n", piece) for piece in pieces)
@@ -64,10 +65,13 @@ class Board:
         sections = ("-ffunction-sections", "-fdata-sections")
         return [f"{self.prefix}gcc", *STRICT, *sections, *self.flags.split(), f"-I{HERE}", f"-I{CORE}"]
 
+    def core_objects(self) -> list[Path]:
+        return _objects(self, tuple(sorted(CORE.glob("*.c"))))
+
     def build(self, image: Path, files: Iterable[Path], flags: Iterable[str] = (), core: bool = True) -> Path:
         """Compile a program that may include "board.h", and link it with the core unless told not to."""
         support = _objects(self, tuple(HERE / name for name in ("print.c", *self.support.split())))
-        library = _objects(self, tuple(sorted(CORE.glob("*.c")))) if core else []
+        library = self.core_objects() if core else []
         link = [f"-L{HERE}", "-Wl,--gc-sections", *self.link.split()]
         call([*self.compiler, *flags, *files, *support, *library, *link, "-o", image])
         return image
@@ -83,8 +87,12 @@ class Board:
 
     def footprint(self, image: Path) -> tuple[int, int]:
         """Bytes of flash, and of RAM without the stack."""
-        text, data, bss = map(int, call([f"{self.prefix}size", image]).splitlines()[1].split()[:3])
-        return text + data, data + bss
+        sizes = dict.fromkeys((".text", ".ARM.exidx", ".data", ".bss"), 0)
+        for name, size in re.findall(
+            r"^(\S+) +(\d+)", call([f"{self.prefix}size", "-A", image]), re.MULTILINE
+        ):
+            sizes[name] = int(size)
+        return sizes[".text"] + sizes[".ARM.exidx"] + sizes[".data"], sizes[".data"] + sizes[".bss"]
 
 
 @functools.cache
@@ -129,7 +137,7 @@ def reported(printed: str) -> dict[str, int]:
 _QEMU = "-display none -monitor none -nic none"
 
 BOARDS = {
-    "host": Board("", "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all", "hosted.c"),
+    "host": Board("", "-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all", "hosted.c"),
     "cortex-m0": Board(
         "arm-none-eabi-",
         "-Os -mcpu=cortex-m0 -mthumb",
