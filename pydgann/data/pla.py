@@ -1,4 +1,4 @@
-"""Reads Espresso's PLA format, in which each line is a cube: a set of rows, and what it says of each output."""
+"""Reads Espresso's PLA format, where a line is a cube: a set of rows, and what it says of each output."""
 
 import functools
 import os
@@ -63,7 +63,7 @@ class _File:
             or not lowest <= int(words[0]) <= highest
         ):
             raise InputError(
-                f"{self.path} needs a line '{keyword} N' before its cubes, with N from {lowest} to {highest:,}"
+                f"{self.path} needs '{keyword} N' before its cubes, with N from {lowest} to {highest:,}"
             )
         return int(words[0])
 
@@ -174,7 +174,7 @@ def _bits(file: _File, names: Sequence[str], chosen: Sequence[int]) -> BitTable:
 def read_pla(
     path: str | os.PathLike[str], outputs: Sequence[str] | None = None, encoding: str | None = None
 ) -> TruthTable:
-    """The table of a PLA file, with the named outputs, or all. A row that is both on and free counts as on."""
+    """A PLA file's table, with the named outputs or all. A row that is both on and free counts as on."""
     try:
         with Path(path).open(encoding=encoding or "utf-8") as lines:
             file = _parse(str(path), lines)

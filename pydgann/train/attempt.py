@@ -2,16 +2,19 @@
 
 import threading
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
 from pydgann.core import MAX_SEED
 from pydgann.core.distributed import BitTable, Config, Run, low_bytes, most_rows, start_distributed
 from pydgann.core.network import Network, evaluator
+from pydgann.core.pure.random import Random
 
 POOL = 4
 
 _FIRST_ROWS = 16
+_OVERRUN = 4  # times its work, for an attempt that is still getting new rows right
 _BLOCK_ROWS = 4096
 _CALL_WORK = 2**22  # about a millisecond's worth
 _IS_WRONG = bytes(code in (0b01, 0b10) for code in range(256))  # by 2 * wanted + given
@@ -64,6 +67,10 @@ def first_rows(table: BitTable) -> BitTable:
     return replace(table, cells=table.cells[: _FIRST_ROWS * table.width])
 
 
+def with_rows(part: BitTable, table: BitTable, rows: Iterable[int]) -> BitTable:
+    return replace(part, cells=part.cells + b"".join(map(table.row, rows)))
+
+
 @dataclass(frozen=True)
 class Attempt:
     """Trains on `part` of the table. Whenever that is right, the first few wrong rows of the rest join it.
@@ -74,13 +81,15 @@ class Attempt:
     config: Config
     part: BitTable
     work: int
-    shrink: bool = False
+    patience: int = 2**31  # iterations for the new rows to come right; after that, the attempt starts over
+    tidying: int = 0  # iterations spent on shrinking once they are right. A lean network is easier to extend
 
 
 @dataclass(frozen=True)
 class Outcome:
     network: Network
     exact: bool  # on the whole table
+    stuck: bool  # on the part
     part: BitTable
     work: int
 
@@ -97,21 +106,29 @@ def _train(run: Run, iterations: int, per_call: int, stop: threading.Event) -> i
     return done
 
 
-def make(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
+def _extend(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
     table, config, part, spent = checker.table, attempt.config, attempt.part, 0
     while True:
-        run, cost = start_distributed(part, config, checker.backend), iteration_work(part, config.hidden)
-        allowed = attempt.work - spent
-        if attempt.shrink:
-            run.shrink()
-            allowed = allowed if part is table else min(allowed, attempt.work // 16)
-        spent += cost * (1 + _train(run, 1 + allowed // cost, iterations_per_call(part, config), stop))
-        network = run.best()
+        run = start_distributed(part, config, checker.backend)
+        cost, per_call = iteration_work(part, config.hidden), iterations_per_call(part, config)
+        spent += cost * (1 + _train(run, min(attempt.patience, 1 + attempt.work // cost), per_call, stop))
         if run.step(0).best_errors:
-            return Outcome(network, False, part, spent)
+            return Outcome(run.best(), False, True, part, spent)
+        run.shrink()
+        spent += cost * _train(run, attempt.tidying, per_call, stop)
+        network = run.best()
         wrong = checker.wrong_rows(network, max(_FIRST_ROWS, part.rows) // 4)
         is_full = part.rows + len(wrong) > most_rows(table.outputs)
-        if not wrong or is_full or spent >= attempt.work or stop.is_set():
-            return Outcome(network, not wrong, part, spent)
-        part = replace(part, cells=part.cells + b"".join(map(table.row, wrong)))
+        if not wrong or is_full or spent >= _OVERRUN * attempt.work or stop.is_set():
+            return Outcome(network, not wrong, False, part, spent)
+        part = with_rows(part, table, wrong)
         config = replace(config, start=network, seed=(config.seed + 1) & MAX_SEED)
+
+
+def make(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
+    random, spent = Random(attempt.config.seed), 0
+    while True:
+        outcome = _extend(replace(attempt, config=replace(attempt.config, seed=random.bits())), checker, stop)
+        spent += outcome.work
+        if not outcome.stuck or spent >= attempt.work or stop.is_set():
+            return replace(outcome, work=spent)

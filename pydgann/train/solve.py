@@ -26,16 +26,22 @@ from pydgann.core.pure.random import Random
 from pydgann.data.truth_table import TruthTable, as_truth_table
 from pydgann.errors import Interrupted, NotSolved, whole_number
 from pydgann.model import Model
-from pydgann.train.attempt import POOL, Attempt, Checker, Outcome, first_rows, iteration_work, make
+from pydgann.train.attempt import POOL, Attempt, Checker, Outcome, first_rows, iteration_work, make, with_rows
+from pydgann.train.lighten import lightened, scaled
 from pydgann.train.threshold import without_idle_units
 
-DEFAULT_EFFORT = 4
+DEFAULT_EFFORT = 8
 
-_ATTEMPT_WORK = 60_000_000  # of the shortest attempt, unless that would be more than...
-_ATTEMPT_ITERATIONS = 512
-_ATTEMPTS_PER_EFFORT = 8  # of that length, before a number of hidden units is given up
+# The shortest attempt takes this much work, as far as that lies between these numbers of iterations.
+_ATTEMPT_WORK = 60_000_000
+_FEWEST_ITERATIONS, _MOST_ITERATIONS = 48, 512
+_ROUNDS_PER_EFFORT = 2  # of such attempts, before a number of hidden units is given up
+_WORK_PER_EFFORT = 1_000_000_000  # for finding some network, and again for taking its units away
+_PATIENCE = 100
+_TIDYING = 30
+_SMALL_LIMIT = 8
 _LONG_TABLE = 4096  # rows; beyond this, no attempt trains on all of them
-_WEIGHT_LIMITS = (15, 7, 15, 31, 15, 7, 63, MAX_WEIGHT)  # small weights are easier, if they will do
+_WEIGHT_LIMITS = (15, 15, 7, 31, 15, 63, 7, MAX_WEIGHT)  # small weights are easier, if they will do
 
 
 def solve(
@@ -100,23 +106,25 @@ def _size(network: Network) -> tuple[int, int, int]:
 def _scaled_within(network: Network, limit: int) -> Network:
     """The network, with any unit that is too heavy scaled down. It may no longer be exact."""
 
-    def scaled(unit: Unit) -> Unit:
+    def within(unit: Unit) -> Unit:
         largest = max((limit, *map(abs, unit.weights)))
-        weights = tuple((2 * weight * limit + largest) // (2 * largest) for weight in unit.weights)
-        return replace(unit, weights=weights, bias=(2 * unit.bias + 1) * limit // (2 * largest))
+        bias = (2 * unit.bias + 1) * limit // (2 * largest)
+        return replace(unit, weights=scaled(unit.weights, limit, largest), bias=bias)
 
-    return Network(network.inputs, tuple(map(scaled, network.hidden)), tuple(map(scaled, network.outputs)))
+    return Network(network.inputs, tuple(map(within, network.hidden)), tuple(map(within, network.outputs)))
 
 
-def _without_unit(network: Network, rank: int) -> Network:
-    """The network less one hidden unit. Rank 0 is the one that others read least."""
+def _cut_down(network: Network, hidden: int, turn: int) -> Network:
+    """The network with only this many hidden units. Turn 0 drops those that others read least."""
 
     def influence(source: int) -> int:
         return sum(abs(unit.weights[source]) for unit in network.units if source < len(unit.weights))
 
-    sources = range(network.inputs + len(network.hidden))
-    dropped = sorted(sources[network.inputs :], key=influence)[rank % len(network.hidden)]
-    return network.keeping([source for source in sources if source != dropped])
+    units = deque(
+        sorted(range(network.inputs, network.inputs + len(network.hidden)), key=influence, reverse=True)
+    )
+    units.rotate(turn)
+    return network.keeping([*range(network.inputs), *sorted(islice(units, hidden))])
 
 
 class _Search:
@@ -132,20 +140,22 @@ class _Search:
         self.misses: deque[Network] = deque(maxlen=32)
 
     def run(self, hidden: int | None) -> None:
+        allowance = self._effort * _WORK_PER_EFFORT
         if hidden is not None:
-            self._try(hidden, 2 * self._effort)
+            self._try(hidden, 2 * self._effort, 2 * allowance)
         else:
-            self._grow()
-            allowance = self._spent + 2 * self._effort * _ATTEMPTS_PER_EFFORT * _ATTEMPT_WORK
-            while self.best and self.best.network.hidden and self._spent < allowance:
-                if not self._try(len(self.best.network.hidden) - 1, self._effort):
+            self._grow(allowance)
+            allowance += self._spent
+            while self.best and (units := len(self.best.network.hidden)):
+                if not self._try(units - 1 - units // 16, self._effort, allowance):
                     break
         if self.best is not None:
-            self._shrink(self.best)
+            self._shrink()
 
     def _attempt_work(self, hidden: int) -> int:
-        iterations = min(_ATTEMPT_ITERATIONS, 32 + 4 * self._table.rows)
-        return min(_ATTEMPT_WORK, iterations * iteration_work(self._table, hidden))
+        iterations = min(_MOST_ITERATIONS, _FEWEST_ITERATIONS + 4 * self._table.rows)
+        work = min(_ATTEMPT_WORK, iterations * iteration_work(self._table, hidden))
+        return max(work, _FEWEST_ITERATIONS * iteration_work(self._usual_part, hidden))
 
     def _config(self, hidden: int, seed: int, limit: int, start: Network | None) -> Config:
         limit = min(limit, highest_weight_limit(Rules.FAST, self._table.inputs + hidden))
@@ -174,62 +184,80 @@ class _Search:
             self.best = found
         return outcome
 
-    def _grow(self) -> None:
-        """Finds some exact network, by adding units to the closest one so far."""
+    def _grow(self, allowance: int) -> None:
+        """Finds some exact network, by adding units to the closest one so far whenever it is stuck."""
         hidden, start, part = 0, None, self._usual_part
-        while self.best is None and self._spent < 4 * self._effort * _ATTEMPTS_PER_EFFORT * _ATTEMPT_WORK:
+        while self.best is None and self._spent < allowance:
             config = self._config(hidden, self._random.bits(), 15 if hidden else MAX_WEIGHT, start)
-            work = max(self._attempt_work(hidden), 8 * self._effort * iteration_work(part, hidden))
+            work = max(self._attempt_work(hidden), _FEWEST_ITERATIONS * iteration_work(part, hidden))
             [outcome] = self._outcomes([Attempt(config, part, work)])
-            start, part = outcome.network if hidden else None, outcome.part
-            hidden = min(hidden + 1 + hidden // 3, MAX_HIDDEN)
+            start, part = outcome.network if hidden or not outcome.stuck else None, outcome.part
+            if outcome.stuck:
+                hidden = min(hidden + 1 + hidden // 4, MAX_HIDDEN)
 
     def _varied_attempts(self, hidden: int, effort: int, random: Random) -> Iterator[Attempt]:
-        """Rounds of four kinds of attempt, because no one kind suits every table."""
-        table, solved, unit = self._table, self.best, self._attempt_work(hidden)
+        """Rounds of several kinds of attempt, because no one kind suits every table."""
+        table, solved, usual = self._table, self.best, self._usual_part
         blank = Network(table.inputs, (), (Unit((), 0, Activation.STEP),) * table.outputs)
-        left = effort * _ATTEMPTS_PER_EFFORT
+
+        def config(limit: int, start: Network | None = None) -> Config:
+            return self._config(hidden, random.bits(), limit, start)
+
+        left = effort * _ROUNDS_PER_EFFORT
         for turn in count():
+            work, patience = luby(turn) * self._attempt_work(hidden), luby(turn) * _PATIENCE
             limit = _WEIGHT_LIMITS[turn % len(_WEIGHT_LIMITS)] if hidden else MAX_WEIGHT
-            kinds: list[tuple[Network | None, BitTable, int]] = [
-                (None, self._usual_part, limit),
-                (None, first_rows(table), limit),
-                (blank, self._usual_part, 2 * limit + 1),
-            ]
-            if solved is None:
-                kinds.append((None, first_rows(table), 7))
-            else:
-                smaller = _without_unit(solved.network, turn)
-                kinds.insert(
-                    0, (smaller, self._part_for(solved), max(limit, needed_weight_limit(smaller, Rules.FAST)))
-                )
-            for start, part, weight_limit in kinds:
-                yield Attempt(
-                    self._config(hidden, random.bits(), weight_limit, start), part, luby(turn) * unit
-                )
-            left -= len(kinds) * luby(turn)
+            if solved is not None:
+                smaller = _cut_down(solved.network, hidden, turn)
+                needed = max(limit, needed_weight_limit(smaller, Rules.FAST))
+                yield Attempt(config(needed, smaller), self._part_for(solved), work)
+            yield (
+                Attempt(config(limit), usual, work)
+                if turn % 2 == 0
+                else Attempt(config(limit, blank), usual, work)
+            )
+            yield Attempt(config(_SMALL_LIMIT), first_rows(table), work, patience, _TIDYING)
+            yield Attempt(config(limit), first_rows(table), work, 2 * patience)
+            left -= luby(turn)
             if left <= 0:
                 return
 
     def _part_for(self, solved: Outcome) -> BitTable:
         return self._table if self._usual_part is self._table else solved.part
 
-    def _try(self, hidden: int, effort: int) -> bool:
+    def _try(self, hidden: int, effort: int, allowance: int) -> bool:
         # Its own generator, as the number of attempts that are drawn ahead depends on the threads.
         attempts = self._varied_attempts(hidden, effort, Random(self._random.bits()))
         with closing(self._outcomes(attempts)) as outcomes:
-            return any(outcome.exact for outcome in outcomes)
+            for outcome in outcomes:
+                if outcome.exact or self._spent >= allowance:
+                    return outcome.exact
+        return False
 
-    def _shrink(self, solved: Outcome) -> None:
-        """Goes on from the best network under a price for connections, with ever lower weight limits."""
+    def _shrink(self) -> None:
+        """Goes on from the best network under a price for connections, and under lower weight limits."""
+        idle_rounds = 0
         for _ in range(self._effort):
-            network, part = solved.network, self._part_for(solved)
-            hidden, largest = len(network.hidden), needed_weight_limit(network, Rules.FAST)
-            limits = {max(largest, 7), largest, largest - 1, largest * 3 // 4, largest // 2} - {0, -1}
-            configs = [self._config(hidden, self._random.bits(), limit, network) for limit in sorted(limits)]
-            work = self._attempt_work(hidden) // 4
-            with closing(
-                self._outcomes(Attempt(config, part, work, shrink=True) for config in configs)
-            ) as outcomes:
-                list(outcomes)
-            solved = self.best or solved
+            solved = self._lighten()
+            network, part, hidden = solved.network, self._part_for(solved), len(solved.network.hidden)
+            largest, work = needed_weight_limit(network, Rules.FAST), self._attempt_work(hidden) // 4
+            iterations = 1 + work // iteration_work(part, hidden)
+            attempts = [
+                Attempt(
+                    self._config(hidden, self._random.bits(), limit, network), part, work, tidying=iterations
+                )
+                for limit in sorted({max(largest, _SMALL_LIMIT), largest, largest * 3 // 4} - {0})
+            ]
+            list(self._outcomes(attempts))
+            idle_rounds += self.best is solved
+            if idle_rounds > self._effort // 4:
+                return
+        self._lighten()
+
+    def _lighten(self) -> Outcome:
+        assert self.best is not None
+        part = self._part_for(self.best)
+        while wrong := self._checker.wrong_rows(network := lightened(self.best.network, part), part.rows):
+            part = with_rows(part, self._table, wrong)
+        self._noted(replace(self.best, network=network, work=0))
+        return self.best
