@@ -13,7 +13,6 @@ from pydgann.export.c_text import (
     function,
     literal,
     scaled_up,
-    shifted_down,
     signed_type,
     type_bytes,
 )
@@ -21,6 +20,7 @@ from pydgann.export.graph import Graph
 
 READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
 READING_RANGES = ((-1, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))  # from just below the least
+_IS_MISSING = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,11 @@ class Encoder:
     @property
     def variant(self) -> str:
         """Names all that decides the size of the code."""
-        fields = [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
-        uses = {
-            "levels": [self.limit],
-            "mixed": [self.limit, self.on],
-            "equal": [self.on],
-            "above": [self.on],
-        }
-        wide = ["wide"] if max(uses.get(self.kind, [0])) > 255 else []
-        return " ".join([self.input_type.name.lower(), self.kind, *fields, *wide])
+        words = [self.input_type.name.lower(), self.kind]
+        words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
+        largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
+        words += ["on"] * ("on" in self._constants) + ["saturating"] * self._saturates + ["wide"] * (largest > 255)
+        return " ".join(words)
 
     @property
     def alignment(self) -> int:
@@ -78,6 +74,7 @@ class Encoder:
         reading = "*x" if "step" in self.fields else "x[i]"
         body = [
             "M_OPAQUE(i);",
+            *(f"int32_t {name} = {value};\nM_OPAQUE({name});" for name, value in self._constants.items()),
             f"x += {self._field('step')};" if "step" in self.fields else "",
             *self._value(reading),
             f"values[i] = ({value_type})value;",
@@ -92,6 +89,16 @@ class Encoder:
             ],
         )
 
+    @property
+    def _constants(self) -> dict[str, int]:
+        limit = {"limit": self.limit} if self.kind in ("levels", "mixed") else {}
+        return limit | ({"on": self.on} if self.kind in ("equal", "above") and self.on > 1 else {})
+
+    @property
+    def _saturates(self) -> bool:
+        """Whether scaling can pass 2^30."""
+        return self.input_type == InputType.INT32 and self.kind in ("levels", "mixed") and self.scale >= 0
+
     def _field(self, name: str) -> str:
         return f"M_READ({self.fields[name]}, &feature->{name})"
 
@@ -101,61 +108,52 @@ class Encoder:
         centre = scaled_up(self._field("centre"), self.centre_shift)
         if self.kind in ("equal", "above"):
             test = f"{reading} {'==' if self.kind == 'equal' else '>'} {centre}"
-            return [f"const int value = {test}{f' ? {self.on} : 0' if self.on > 1 else ''};"]
+            return [f"const int32_t value = {test}{' ? on : 0' if self.on > 1 else ''};"]
         lines = [*self._fixed(reading), f"value -= {centre};"]
         if self.kind == "shifted":
             return lines
-        missing = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")[
-            self.input_type
-        ]
-        level = [
-            f"if (value > {self.limit}) value = {self.limit};",
-            f"if (value < -{self.limit}) value = -{self.limit};",
-            missing and f"if ({missing}) value = 0;",
-        ]
+        missing = _IS_MISSING[self.input_type]
+        if self.kind == "mixed":
+            lines += ["M_OPAQUE(value);", "int sign = value < 0 ? 1 : value == 0 ? 2 : 4;", "M_OPAQUE(sign);"]
+        lines += ["if (value > limit) value = limit;", "if (value + limit < 0) value = -limit;"]
         if self.kind == "levels":
-            return lines + level
-        test = [
-            "int flag = value < 0 ? 1 : value == 0 ? 2 : 4;",
-            missing and f"if ({missing}) flag = 8;",
-            f"value = test & flag ? {self.on} : 0;",
+            return [*lines, missing and f"if ({missing}) value = 0;"]
+        return [
+            *lines,
+            missing and f"if ({missing}) value = 0, sign = 8;",
+            f"const int test = {self._field('test')}; /* 0 for a level, or the signs that switch it on */",
+            f"int32_t on = {self.on};\nM_OPAQUE(on);",
+            "if (test) value = test & sign ? on : 0;",
         ]
-        choice = block("if (test) {", test, block("} else {", level))
-        return [*lines, f"const int test = {self._field('test')};", choice]
 
     def _fixed(self, reading: str) -> list[str]:
-        """Declares `value` as reading * 2^scale. The table's `scale` counts down from the highest."""
-        if "scale" not in self.fields:
-            down = str(max(-self.scale, 0))
-        else:
-            down = self._field("scale")
+        """Declares `value` as reading * 2^scale. The table's `scale` says how far below `up` that is."""
+        up = max(self.scale, 0)
+        down = self._field("scale") if "scale" in self.fields else str(up - self.scale)
         if self.input_type == InputType.FLOAT:
-            base = f"{157 - self.scale} + {down}" if "scale" in self.fields else 157 - self.scale
             return [
                 "union { float number; uint32_t bits; } reading;",
                 f"reading.number = {reading};",
-                f"const int down = {base} - (int)(reading.bits << 1 >> 24);",
-                "int32_t value = INT32_C(1) << 30;",
-                "if (down > 0) value = down > 30 ? 0 : (value | (int32_t)(reading.bits << 9 >> 2)) >> down;",
+                f"int down = {157 - up} + {down} - (int)(reading.bits << 1 >> 24);",
+                "M_OPAQUE(down);",
+                "int32_t value = INT32_C(1) << 30; /* the mantissa's leading 1 */",
+                "if (down > 0) value = (value | (int32_t)(reading.bits << 9 >> 2)) >> (down < 31 ? down : 31);",
+                "M_OPAQUE(value);",
                 "if (reading.bits >> 31) value = -value;",
             ]
         lines = [f"const int32_t reading = {reading};"]
-        if self.input_type == InputType.INT32:
-            scale = f"{self.scale} - {down}" if "scale" in self.fields else self.scale
-            return [
-                *lines,
-                f"int up = {scale};",
-                "int32_t value = reading;",
-                "if (up < 0) value >>= -up, up = 0;",
-                "const int32_t most = INT32_C(1) << 30 >> up;",
-                "value = (int32_t)((uint32_t)(value > most ? most : value < -most ? -most : value) << up);",
-            ]
-        if "scale" not in self.fields:
-            return [
-                *lines,
-                f"int32_t value = {shifted_down(scaled_up('reading', max(self.scale, 0)), int(down))};",
-            ]
-        return [*lines, f"int32_t value = {scaled_up('reading', self.scale)} >> {down};"]
+        if not self._saturates:
+            shift = "" if down == "0" else f" >> {down}"
+            return [*lines, f"int32_t value = {scaled_up('reading', up)}{shift};"]
+        return [
+            *lines,
+            f"int up = {up} - {down};",
+            "M_OPAQUE(up);",
+            "int32_t value = reading;",
+            "if (up < 0) value >>= -up, up = 0;",
+            "const int32_t most = INT32_C(1) << 30 >> up;",
+            "value = (int32_t)((uint32_t)(value > most ? most : value < -most ? -most : value) << up);",
+        ]
 
 
 def _threshold(encoding: Encoding, feature: Feature) -> int | None:
@@ -219,8 +217,7 @@ def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]
         scales = [feature.scale for feature in features]
         scale = max(scales)
         if min(scales) < scale:
-            scale = max(scale, 0)
-            columns["scale"] = [scale - own for own in scales]
+            columns["scale"] = [max(scale, 0) - own for own in scales]
     if kind == "mixed":
         columns["test"] = [feature.test for feature in features]
     fields = {name: types[name] for name in columns}  # widest first, so that only the end is padded

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydgann.core.network import HIDDEN_LIMIT, Activation
-from pydgann.export.c_text import Table, block, core_functions, integer_table, literal
+from pydgann.export.c_text import Table, core_functions, integer_table, literal
 from pydgann.export.graph import Node
-from pydgann.export.loop import HEADS, TANH_FUNCTIONS, either, head_code
+from pydgann.export.loop import HEADS, TANH_FUNCTIONS, each_unit, either, head_code
 
 UNIT_BYTES = 12
 OFFSET_BYTES = 8
@@ -29,6 +29,7 @@ class General:
 
     source_type = "int16_t"
     multiplies = True
+    own_room = 0
 
     @property
     def variant(self) -> str:
@@ -63,7 +64,7 @@ class General:
             "sum = m_clamp64(total >> M_READ(uint8_t, &row->shift), INT32_MAX);",
             "sum = m_activate(M_READ(uint8_t, &row->activation), sum);",
             "row++;",
-            either(self.outputs, [f"{sources}[width++] = (int16_t)m_clamp32(sum, {HIDDEN_LIMIT});"], each),
+            either(self.outputs, f"{sources}[width++] = (int16_t)m_clamp32(sum, {HIDDEN_LIMIT});", each),
         ]
         return [
             "const m_unit_t *row = m_units;\nM_OPAQUE(row);",
@@ -71,8 +72,8 @@ class General:
             "const int32_t *offsets = m_offsets;\nM_OPAQUE(offsets);" if self.number_type else "",
             before,
             "int32_t sum;",
-            f"int width = {self.width}, unit = {self.hidden + self.outputs - 1};",
-            block("do {", body, "} while (--unit >= 0);"),
+            f"int width = {self.width};\nM_OPAQUE(width);",
+            each_unit(self.hidden + self.outputs, body),
             after,
         ]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pydgann.core.network import HIDDEN_LIMIT
-from pydgann.export.c_text import block, core_functions, literal, scaled_up, shifted_down
+from pydgann.export.c_text import block, core_functions, function, literal, scaled_up, shifted_down
 from pydgann.export.packing import Packing
 
 TANH_FUNCTIONS = ("min32", "max32", "abs32", "clamp32", "fixed_tanh")
@@ -23,6 +23,17 @@ HEADS = {
     "store_bits": ("void", "", "outputs[unit] = sum >= 0;", ""),
 }
 
+# Choices that change no result, but sway how gcc spends the Cortex-M0+'s eight registers. A variable's
+# name puts it through M_OPAQUE. Each set is the one that measured shortest.
+_SPELLINGS = {
+    "lone": set(),
+    "flat": {"state", "best", "unit"},
+    "flat words": {"state", "best", "unit", "at", "weight"},
+    "streamed": {"unit", "hidden", "next", "spare a register"},
+    "layered": {"state", "sum", "weight"},
+    "cascade": {"best", "unit", "spare a register"},
+}
+
 
 def head_code(head: str, value: str, outputs: int) -> list[str]:
     """Code for before, at and after each output. A lone output is dealt with after the loop."""
@@ -30,10 +41,14 @@ def head_code(head: str, value: str, outputs: int) -> list[str]:
     return [before, each, after] if outputs > 1 else ["", "", each.replace("[unit]", "[0]") + after]
 
 
-def either(outputs: int, if_hidden: list[str], if_output: str) -> str:
+def either(outputs: int, if_hidden: str, if_output: str) -> str:
     if outputs == 1:  # keeping the last unit as well is shorter than telling it apart
-        return "\n".join(if_hidden)
-    return block(f"if (unit >= {outputs}) {{", if_hidden, block("} else {", [if_output]))
+        return if_hidden
+    return f"if (unit >= {outputs}) {if_hidden}\nelse {if_output}"
+
+
+def each_unit(units: int, body: list[str]) -> str:
+    return f"int unit = {units - 1};\n" + block("do {", body, "} while (--unit >= 0);")
 
 
 @dataclass(frozen=True)
@@ -53,7 +68,7 @@ class Loop:
     source_type: str
     multiplies: bool
     activation: str  # "" without hidden units, "step", "relu", "clamped_relu" or "tanh"
-    bias_type: str  # of the table m_units; "" where biases lie among the weights, or there are none
+    bias_type: str  # of the table m_units; "" where biases lie in m_weights, or there are none
     width: int  # the inputs that a unit walks
     hidden: int
     outputs: int
@@ -86,101 +101,132 @@ class Loop:
         return self.width + (self.hidden + 1 if self.wiring == "cascade" else 0)
 
     @property
+    def own_room(self) -> int:
+        """The cells that the loop keeps for itself."""
+        return self.hidden + self.outputs if self.wiring == "layered" else 0
+
+    @property
     def helpers(self) -> str:
-        return core_functions(*TANH_FUNCTIONS) if self.activation == "tanh" else ""
+        if self.activation != "tanh":
+            return ""
+        apart = function("static M_APART int32_t m_tanh(int32_t x)", ["return m_fixed_tanh(x);"])
+        return f"{core_functions(*TANH_FUNCTIONS)}\n\n{apart}"
 
     def code(self, sources: str) -> list[str]:
         """The body of a function in which the array `sources` holds the inputs."""
         before, each, after = head_code(self.head, shifted_down("sum", self.output_shift), self.outputs)
-        lines = [
-            f"const {self.packing.cell_type} *next = m_weights;",
-            "M_OPAQUE(next);",
-            self.packing.state,
-            f"int at = {self.start};" if self.packing.step_bits else "",
-        ]
-        if self.wiring in ("lone", "streamed"):
-            lines.append(f"int32_t sum = {literal(self.lone_bias)};")
-        else:
-            lines.append("int32_t sum;")
-        if self.wiring == "lone":
-            return [*lines, *self._weighted_sum("sum", sources, str(self.width)), after]
         units = {
+            "lone": self._lone,
             "flat": self._flat,
             "streamed": self._streamed,
             "layered": self._layered,
             "cascade": self._cascade,
         }
-        setup, body, count = units[self.wiring](sources, each)
-        loop = block("do {", ["M_OPAQUE(unit);", *body], "} while (--unit >= 0);")
-        return [*lines, before, *setup, f"int unit = {count - 1};", loop, after]
+        unit_cells = {"lone": 0, "streamed": 2 * self.hidden}.get(self.wiring, self.hidden + self.outputs)
+        # A layered unit adds its width to `at` first, and any other leaves that until last.
+        start = self.start - self.width if self.wiring == "layered" else self.start
+        state = self.packing.state(0 if self.bias_type else unit_cells)
+        return [
+            f"const {self.packing.cell_type} *next = m_weights;",
+            "M_OPAQUE(next);",
+            f"uint32_t {state[0]} = {state[1]};" if state else "",
+            f"M_OPAQUE({state[0]});" if state and "state" in self._spelling else "",
+            f"int at = {start};\nM_OPAQUE(at);" if self.packing.step_bits else "",
+            before,
+            self._opaque("best") if self.head == "argmax" else "",
+            *units[self.wiring](sources, each),
+            after,
+        ]
 
-    def _flat(self, sources: str, each: str) -> tuple[list[str], list[str], int]:
-        width = str(self.width)
-        return [], [*self._unit("sum", sources, width), each, self._carry(width)], self.outputs
+    @property
+    def _spelling(self) -> set[str]:
+        in_words = self.wiring == "flat" and self.packing.cell_type == "uint32_t"
+        return _SPELLINGS["flat words" if in_words else self.wiring]
 
-    def _streamed(self, sources: str, _: str) -> tuple[list[str], list[str], int]:
-        width = str(self.width)
+    def _opaque(self, variable: str) -> str:
+        return f"M_OPAQUE({variable});" if variable in self._spelling else ""
+
+    def _lone(self, sources: str, _: str) -> list[str]:
+        return [f"int32_t sum = {literal(self.lone_bias)};", *self._weighted_sum("sum", sources, self.width)]
+
+    def _flat(self, sources: str, each: str) -> list[str]:
+        body = [*self._unit("int32_t sum", sources, self.width), each, self._carry(self.width)]
+        return [each_unit(self.outputs, body)]
+
+    def _streamed(self, sources: str, _: str) -> list[str]:
         weight = self._unit_cell(f"{self.hidden} + unit")
-        if self.activation == "step":
-            add = "if (hidden >= 0) sum += weight;"
-        elif self.activation == "tanh":
-            add = f"sum += weight * {self._activated('hidden')};"
+        if self.activation == "tanh":
+            add = [f"sum += {self._activated('hidden')} * {weight};"]
         else:
-            add = f"if (hidden > 0) sum += weight * ({self._rising('hidden')});"
-        body = [*self._unit("hidden", sources, width), f"const int32_t weight = {weight};", add]
-        return ["int32_t hidden;"], [*body, self._carry(width)], self.hidden
+            value = "" if self.activation == "step" else " * hidden"
+            add = [
+                f"const int32_t weight = {weight};",
+                f"hidden >>= {self.hidden_shift};" if value and self.hidden_shift else "",
+                self._opaque("hidden"),
+                f"hidden = {self._clamped('hidden')};" if self.activation == "clamped_relu" else "",
+                f"if (hidden >= 0) sum += weight{value};",
+            ]
+        body = [*self._unit("int32_t hidden", sources, self.width), *add, self._carry(self.width)]
+        return [f"int32_t sum = {literal(self.lone_bias)};", each_unit(self.hidden, body)]
 
-    def _layered(self, sources: str, each: str) -> tuple[list[str], list[str], int]:
-        setup = [
-            f"{self.source_type} hidden[{self.hidden}];",
-            f"const {self.source_type} *layer = {sources};",
-            f"int width = {self.width};",
+    def _layered(self, sources: str, each: str) -> list[str]:
+        is_hidden = f"unit >= {self.outputs}"
+        body = [
+            f"const {self.source_type} *layer = {is_hidden} ? {sources} : units + {self.outputs};",
+            f"const int width = {is_hidden} ? {self.width} : {self.hidden};",
+            self._carry("width"),
+            *self._unit("int32_t sum", "layer", "width"),
+            f"units[unit] = ({self.source_type})({self._activated('sum')});",
+            block(f"if (unit < {self.outputs}) {{", [each]),
         ]
-        keep = [
-            f"hidden[unit - {self.outputs}] = ({self.source_type})({self._activated('sum')});",
-            f"if (unit == {self.outputs}) layer = hidden, width = {self.hidden};",
-        ]
-        body = [*self._unit("sum", "layer", "width"), either(self.outputs, keep, each), self._carry("width")]
-        return setup, body, self.hidden + self.outputs
+        setup = [f"{self.source_type} units[{self.own_room}];", f"int unit = {self.own_room};", "M_OPAQUE(unit);"]
+        return [*setup, block("while (unit--) {", body)]
 
-    def _cascade(self, sources: str, each: str) -> tuple[list[str], list[str], int]:
-        keep = [f"{sources}[width++] = ({self.source_type})({self._activated('sum')});"]
+    def _cascade(self, sources: str, each: str) -> list[str]:
+        keep = f"{sources}[width++] = ({self.source_type})({self._activated('sum')});"
         body = [*self._unit("sum", sources, "width"), either(self.outputs, keep, each), self._carry("width")]
-        return [f"int width = {self.width};"], body, self.hidden + self.outputs
+        setup = ["int32_t sum;", f"int width = {self.width};", "M_OPAQUE(width);"]
+        return [*setup, each_unit(self.hidden + self.outputs, body)]
 
     def _unit_cell(self, index: str) -> str:
         if self.bias_type:
             return f"M_READ({self.bias_type}, &m_units[{index}])"
-        return f"M_READ({self.packing.bias_type}, next++)"
+        address = f"&next[{index}]" if self.packing.kind == "split_bytes" else "next++"
+        return f"M_READ({self.packing.bias_type}, {address})"
 
-    def _unit(self, total: str, sources: str, width: str) -> list[str]:
+    def _unit(self, declared: str, sources: str, width: int | str) -> list[str]:
         bias = scaled_up(self._unit_cell("unit"), self.bias_shift)
-        return [f"{total} = {bias};", *self._weighted_sum(total, sources, width)]
+        weighted_sum = self._weighted_sum(declared.split()[-1], sources, width)
+        return [self._opaque("unit"), f"{declared} = {bias};", *weighted_sum, self._opaque("next"), self._opaque("sum")]
 
-    def _weighted_sum(self, total: str, sources: str, width: str) -> list[str]:
-        if self.multiplies:
-            use = f"{total} += weight * {sources}[at];"
-        else:
-            use = f"if ({sources}[at]) {total} += weight;"
-        body = ["M_OPAQUE(at);", *self.packing.read(use)]
+    def _weighted_sum(self, total: str, sources: str, width: int | str) -> list[str]:
+        spare = "spare a register" in self._spelling
+        source = "source" if spare else f"{sources}[at]"
+        fetch, weight, advance = self.packing.read(twice=spare)
+        body = [
+            f"const int32_t source = {sources}[at];" if spare else "",
+            *fetch,
+            f"int32_t weight = {weight};",
+            self._opaque("weight"),
+            f"{total} += weight * {source};" if self.multiplies else f"if ({source}) {total} += weight;",
+            *advance,
+        ]
         if self.packing.step_bits:
-            return [block("do {", body, "} while (at >= 0);")]
-        return [f"int at = {width} - 1;", block("do {", body, "} while (--at >= 0);")]
+            return [block("do {", [self._opaque("at"), *body], "} while (at >= 0);")]
+        return [f"int at = {width} - 1;", block("do {", ["M_OPAQUE(at);", *body], "} while (--at >= 0);")]
 
-    def _carry(self, width: str) -> str:
+    def _carry(self, width: int | str) -> str:
         return f"at += {width};" if self.packing.step_bits else ""
 
-    def _rising(self, total: str) -> str:
-        value = shifted_down(total, self.hidden_shift)
-        return (
-            f"{value} > {HIDDEN_LIMIT} ? {HIDDEN_LIMIT} : {value}"
-            if self.activation == "clamped_relu"
-            else value
-        )
+    def _clamped(self, value: str) -> str:
+        return f"{value} > {HIDDEN_LIMIT} ? {HIDDEN_LIMIT} : {value}"
 
     def _activated(self, total: str) -> str:
         if self.activation == "step":
             return f"{total} >= 0"
+        value = shifted_down(total, self.hidden_shift)
         if self.activation == "tanh":
-            return f"m_fixed_tanh({shifted_down(total, self.hidden_shift)})"
-        return f"{total} < 0 ? 0 : {self._rising(total)}"
+            return f"m_tanh({value})"
+        if self.activation == "clamped_relu":
+            return f"{total} < 0 ? 0 : {self._clamped(value)}"
+        return f"({value}) & ~({total} >> 31)"

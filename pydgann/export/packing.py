@@ -15,6 +15,7 @@ from pydgann.export.graph import Link
 
 DENSE_BITS = (2, 3, 4, 5, 6, 8, 10, 16)
 LINK_BITS = (4, 5, 6, 8, 10, 16, 32)
+MOST_LEADING_BIASES = 31  # before split bytes: the first weight's bit number is then a short constant
 
 Row = tuple[list[Link], int]  # a unit's links, last source first, and the number of sources it walks
 
@@ -61,8 +62,9 @@ class Packing:
 
     @property
     def bias_type(self) -> str | None:
-        """The type of a bias that can go in the same table, ahead of its unit's weights."""
-        return f"int{self.bits}_t" if self.kind in ("weights", "links") else None
+        """The type of biases that can share the table: each before its unit's weights, or for split
+        bytes, all at the start."""
+        return None if self.cell_type == "uint32_t" else self.cell_type.removeprefix("u")
 
     def table_bytes(self, entries: int) -> int:
         return -(-entries // self.per_cell) * type_bytes(self.cell_type)
@@ -105,42 +107,30 @@ class Packing:
             for i in range(0, len(entries), self.per_cell)
         ]
 
-    @property
-    def state(self) -> str:
-        """Declares what reading needs, beside the pointer `next`."""
+    def state(self, biases: int) -> tuple[str, int] | None:
+        """The variable that reading needs beside `next`, and its start, past that many leading biases."""
         if self.kind == "split_bytes":
-            return "uint32_t bit = 0;"
-        return "uint32_t word = 0;" if self.cell_type == "uint32_t" else ""
+            return "bit", 8 * biases
+        return ("word", 0) if self.cell_type == "uint32_t" else None
 
-    def read(self, use: str) -> list[str]:
-        """Statements that read `weight`, run `use`, and, if sparse, move `at` on."""
+    def read(self, twice: bool) -> tuple[list[str], str, list[str]]:
+        """Statements to run first, the weight, and statements that move on, `at` too if sparse.
+        Reading a link `twice` spares a register."""
         rest, cell = 32 - self.weight_bits, f"M_READ({self.cell_type}, next++)"
         if self.kind == "weights":
-            return [f"const int32_t weight = {cell};", use]
-        if self.kind == "links":
-            return [
-                f"const uint32_t link = {cell};",
-                f"const int32_t weight = (int32_t)(link << {rest}) >> {rest};",
-                use,
-                f"at -= (int)(link >> {self.weight_bits});",
-            ]
+            return [], cell, []
         if self.kind == "split_bytes":
-            return [
-                "const uint32_t cell = M_READ(uint8_t, next + (bit >> 3));",
-                f"const int32_t weight = (int32_t)(cell << 24 << (bit & 7)) >> {rest};",
-                f"bit += {self.bits};",
-                use,
-            ]
-        spent = "word" if self.step_bits else f"word << {self.bits}"
-        lines = [
-            f"if ({spent} == 0) word = {cell};",
-            f"const int32_t weight = (int32_t)word >> {rest};",
-            use,
-            f"word <<= {self.weight_bits};",
-        ]
-        if self.step_bits:
-            lines += [f"at -= (int)(word >> {32 - self.step_bits});", f"word <<= {self.step_bits};"]
-        return lines
+            fetch = "const uint32_t cell = M_READ(uint8_t, &next[bit >> 3]);"
+            return [fetch], f"(int32_t)(cell << 24 << (bit & 7)) >> {rest}", [f"bit += {self.bits};"]
+        if self.kind == "links":
+            fetch = f"const uint32_t link = {'M_READ(uint8_t, next)' if twice else cell};"
+            step = f"at -= (int)({cell if twice else 'link'} >> {self.weight_bits});"
+            return [fetch], f"(int32_t)(link << {rest}) >> {rest}", ["M_OPAQUE(next);" * twice, step]
+        weight, spend = f"(int32_t)word >> {rest}", f"word <<= {self.weight_bits};"
+        if self.kind == "marked_words":
+            return [f"if (word << {self.bits} == 0) word = {cell};"], weight, [spend]
+        fetch = f"word <<= {self.step_bits};\nif (word == 0) word = {cell};"
+        return [fetch], weight, [spend, f"at -= (int)(word >> {32 - self.step_bits});"]
 
 
 def gaps(rows: list[Row]) -> list[int]:

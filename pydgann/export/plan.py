@@ -13,7 +13,7 @@ from pydgann.export.encoder import Encoder, plan_encoder
 from pydgann.export.general import OFFSET_BYTES, UNIT_BYTES, General, general_tables, span
 from pydgann.export.graph import Graph, Node, live_graph
 from pydgann.export.loop import Loop
-from pydgann.export.packing import Packing, Row, packings
+from pydgann.export.packing import MOST_LEADING_BIASES, Packing, Row, packings
 from pydgann.export.program import Program
 
 THRESHOLDS = (Activation.STEP, Activation.SIGN)
@@ -211,7 +211,7 @@ class _Units:
         output_weights = [weight for _, weight in outputs[0].links] if wiring == "streamed" else []
         cell_type = signed_type(biases + output_weights) if biases else ""
         return cls(
-            rows, signed_bits(min(weights), max(weights)), biases, bias_shift, output_weights, cell_type
+            rows, signed_bits(min(*weights, -2), max(weights)), biases, bias_shift, output_weights, cell_type
         )
 
     @property
@@ -220,20 +220,22 @@ class _Units:
         return self.biases[::-1] + self.output_weights[::-1]
 
     def table_type(self, packing: Packing) -> str:
-        """The type of m_units, or "" if its cells can lie among the weights."""
-        among_weights = packing.bias_type and self.cell_type == packing.bias_type
-        return "" if among_weights else self.cell_type
+        """The type of m_units, or "" if its cells can share the weights' table."""
+        crowded = packing.kind == "split_bytes" and len(self.cells) > MOST_LEADING_BIASES
+        return "" if self.cell_type == packing.bias_type and not crowded else self.cell_type
 
     def tables(self, packing: Packing) -> list[Table]:
         entries = packing.entries(self.rows)
-        tables = []
+        mask = 0xFF if packing.cell_type == "uint8_t" else -1
+        tables, leading = [], []
         if self.table_type(packing):
             tables.append(integer_table("m_units", self.cell_type, self.cells))
-        elif self.biases:
-            mask = 0xFF if packing.cell_type == "uint8_t" else -1
-            for unit, bias in zip(entries, self.biases, strict=True):
+        elif packing.kind == "split_bytes":
+            leading = [cell & mask for cell in self.cells]
+        else:
+            for unit, bias in zip(entries, self.biases, strict=False):
                 unit.insert(0, bias & mask)
             for unit, weight in zip(entries, self.output_weights, strict=False):
                 unit.append(weight & mask)
-        cells = packing.cells([entry for unit in entries for entry in unit])
+        cells = leading + packing.cells([entry for unit in entries for entry in unit])
         return [*tables, integer_table("m_weights", packing.cell_type, cells)]

@@ -48,7 +48,7 @@ class Program:
     def surcharge(self) -> int:
         """Bytes for rare traits, which are not worth variants of their own."""
         loop = self.loop
-        cells = (loop.room if self.encoder else 0) + loop.hidden
+        cells = (loop.room if self.encoder else 0) + loop.own_room
         large = cells * type_bytes(loop.source_type) > _SMALL_FRAME or loop.hidden + loop.outputs > 255
         return _LARGE_BYTES * (large or loop.width > 510) + _OUTPUTS_BYTES * (
             self.calls_network and loop.result_type == "void"
