@@ -41,7 +41,7 @@ SEVERAL_HEADS = ("argmax", "argmax>>", "bits", "store", "store_bits")
 HIDDEN_UNITS = ("adds", "adds<<", "step", "relu", "relu>>", "clamped_relu", "tanh")
 WIRINGS = {
     "lone": (LONE_HEADS, ("", "adds")),
-    "flat": (SEVERAL_HEADS, ("", "adds", "adds<<")),
+    "flat": ((*SEVERAL_HEADS, "ranked"), ("", "adds", "adds<<")),
     "streamed": (LONE_HEADS, HIDDEN_UNITS),
     "layered": (SEVERAL_HEADS, HIDDEN_UNITS),
     "cascade": (LONE_HEADS + SEVERAL_HEADS, HIDDEN_UNITS),
@@ -69,6 +69,8 @@ def is_possible(shape: Shape) -> bool:
     kind, cell_type = shape.packing
     if shape.wiring == "lone":
         return not shape.bias_type
+    if shape.head == "ranked" and cell_type != "uint32_t":
+        return False
     if shape.wiring == "cascade" and not kind.startswith("link"):
         return False
     if kind in ("weights", "links"):
@@ -134,7 +136,8 @@ def loop_program(shape: Shape, random: Random) -> Program:
         start=random.choice([0, width - 1, random.randrange(width), random.randrange(width)]),
         bias_shift=0 if wiring == "lone" or units == "adds" else count(random, units == "adds<<", 20),
         hidden_shift=0 if units == "relu" else count(random, units == "relu>>", 14),
-        output_shift=0 if head == "argmax" else count(random, head == "argmax>>", 30),
+        output_bias_shift=count(random, 0, 20),
+        output_shift=0 if head in ("argmax", "ranked") else count(random, head == "argmax>>", 30),
         lone_bias=random.choice([-1, 1]) * random.getrandbits(random.choice([7, 12, 20, 30])),
     )
     if reader.endswith("x"):
@@ -174,7 +177,9 @@ def encoder_programs(random: Random) -> Iterator[Program]:
             encoder = Encoder(input_type, kind, fields, width, scale, centre_shift, limit, on)
             found[encoder.variant, direction] = encoder
         for encoder in found.values():
-            yield Program(encoder, Loop("lone", Packing(8), "sign", "int16_t", True, "", "", encoder.count, 0, 1))
+            yield Program(
+                encoder, Loop("lone", Packing(8), "sign", "int16_t", True, "", "", encoder.count, 0, 1)
+            )
 
 
 def source(program: Program, name: str) -> str:
@@ -205,7 +210,9 @@ def measure(programs: list[Program]) -> list[tuple[str, int]]:
     outer: Counter[int] = Counter()
     inner: Counter[int] = Counter()
     for number, name, size in re.findall(r"\.text\.f(\d+)_(\S+) +([0-9a-f]{8}) ", listing):
-        (outer if name in ("caller", "predict", "encode") else inner)[int(number)] += -(-int(size, 16) // 4) * 4
+        (outer if name in ("caller", "predict", "encode") else inner)[int(number)] += (
+            -(-int(size, 16) // 4) * 4
+        )
     for number, records in re.findall(r"RECORDS FOR \[\.text\.f(\d+)_\S+\n(.*?)\n\n", listing, re.DOTALL):
         inner[int(number)] += sum(HELPER_BYTES[helper] for helper in set(re.findall(r" (__\w+)", records)))
     found = []
@@ -232,13 +239,22 @@ def drawn(samples: int, random: Random) -> Iterator[Program]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=8)
-    programs = list(drawn(parser.parse_args().samples, Random(0)))
-    table: dict[str, int] = defaultdict(int)
+    parser.add_argument(
+        "--only", default="", help="a regular expression: keep the other variants as they are"
+    )
+    options = parser.parse_args()
+    path = Path(pydgann.export.__file__).with_name(CODE_BYTES_FILE)
+    kept = json.loads(path.read_text())
+    table = defaultdict(
+        int, {variant: size for variant, size in kept.items() if not re.search(options.only, variant)}
+    )
+    programs = [
+        p for p in drawn(options.samples, Random(0)) if re.search(options.only, "\n".join(p.variants))
+    ]
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(measure, [programs[i : i + BATCH] for i in range(0, len(programs), BATCH)]):
             for variant, size in found:
                 table[variant] = max(size, table[variant])
-    path = Path(pydgann.export.__file__).with_name(CODE_BYTES_FILE)
     path.write_text(json.dumps(table, indent=0, sort_keys=True) + "\n")
     print(f"{len(table)} variants from {len(programs)} builds, written to {path}")
 

@@ -1,6 +1,7 @@
 """The loop that turns readings into inputs, specialised to what the features need."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType
@@ -44,20 +45,22 @@ class Encoder:
     limit: int = 1
     on: int = 1
 
-    @property
+    @cached_property
     def variant(self) -> str:
         """Names all that decides the size of the code."""
         words = [self.input_type.name.lower(), self.kind]
         words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
         largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
-        words += ["on"] * ("on" in self._constants) + ["saturating"] * self._saturates + ["wide"] * (largest > 255)
+        words += (
+            ["on"] * ("on" in self._constants) + ["saturating"] * self._saturates + ["wide"] * (largest > 255)
+        )
         return " ".join(words)
 
     @property
     def alignment(self) -> int:
         return max(map(type_bytes, self.fields.values()), default=1)
 
-    @property
+    @cached_property
     def table_bytes(self) -> int:
         return -(-sum(map(type_bytes, self.fields.values())) // self.alignment) * self.alignment * self.count
 

@@ -42,6 +42,7 @@ class Graph:
     features: list[Feature]
     hidden: list[Node]
     outputs: list[Node]
+    ranges: list[tuple[int, int]]  # of each source
     binary: bool  # whether every source is 0 or 1
 
 
@@ -101,4 +102,4 @@ def live_graph(encoding: Encoding, network: Network, *, may_add_only: bool = Tru
     for unit in units:
         hidden.append(node(unit))
         ranges.append(_hidden_range(hidden[-1]))
-    return Graph(encoding, features, hidden, list(map(node, network.outputs)), binary)
+    return Graph(encoding, features, hidden, list(map(node, network.outputs)), ranges, binary)

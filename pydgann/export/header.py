@@ -48,6 +48,7 @@ _MISSING = {
 _PREDICT_COMMENTS = {
     "sign": "The answer: an index into m_labels, or a truth table's bit.",
     "argmax": "The class: an index into m_labels.",
+    "ranked": "The class: an index into m_labels.",
     "value": "The answer, in steps of 2^-M_SHIFT of its unit.",
     "store": "Writes M_OUTPUTS answers, each in steps of 2^-M_SHIFT_<its name> of its unit.",
     "bits": "The answer: bit M_OUT_<name> is that output.",

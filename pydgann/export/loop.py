@@ -7,6 +7,7 @@ from pydgann.export.c_text import block, core_functions, function, literal, scal
 from pydgann.export.packing import Packing
 
 TANH_FUNCTIONS = ("min32", "max32", "abs32", "clamp32", "fixed_tanh")
+RANKED_LIMIT = 2**22
 
 # What becomes of the outputs' sums: the type returned, and code for before, at and after each output.
 HEADS = {
@@ -17,6 +18,12 @@ HEADS = {
         "int32_t top = INT32_MIN;\nint best = 0;",
         "if ({value} >= top) top = {value}, best = unit;",
         "return best;",
+    ),
+    "ranked": (  # argmax in one register, for sums below RANKED_LIMIT and no more than 256 outputs
+        "int",
+        "int32_t least = INT32_C(1) << 30; /* of keys that hold a class below its negated score */",
+        "const int32_t key = unit - sum * 256;\nif (key < least) least = key;",
+        "return (uint8_t)least;",
     ),
     "bits": ("uint32_t", "uint32_t bits = 0;", "bits = bits << 1 | (sum >= 0);", "return bits;"),
     "store": ("void", "", "outputs[unit] = {value};", ""),
@@ -29,8 +36,9 @@ _SPELLINGS = {
     "lone": set(),
     "flat": {"state", "best", "unit"},
     "flat words": {"state", "best", "unit", "at", "weight"},
+    "flat ranked": {"unit", "weight"},
     "streamed": {"unit", "hidden", "next", "spare a register"},
-    "layered": {"state", "sum", "weight"},
+    "layered": {"weight"},
     "cascade": {"best", "unit", "spare a register"},
 }
 
@@ -74,6 +82,7 @@ class Loop:
     outputs: int
     start: int = 0  # the source of the first link
     bias_shift: int = 0
+    output_bias_shift: int = 0  # where a layered loop gives its outputs their own
     hidden_shift: int = 0
     output_shift: int = 0
     lone_bias: int = 0
@@ -140,8 +149,9 @@ class Loop:
 
     @property
     def _spelling(self) -> set[str]:
-        in_words = self.wiring == "flat" and self.packing.cell_type == "uint32_t"
-        return _SPELLINGS["flat words" if in_words else self.wiring]
+        if self.wiring == "flat" and self.packing.cell_type == "uint32_t":
+            return _SPELLINGS["flat ranked" if self.head == "ranked" else "flat words"]
+        return _SPELLINGS[self.wiring]
 
     def _opaque(self, variable: str) -> str:
         return f"M_OPAQUE({variable});" if variable in self._spelling else ""
@@ -174,12 +184,18 @@ class Loop:
         body = [
             f"const {self.source_type} *layer = {is_hidden} ? {sources} : units + {self.outputs};",
             f"const int width = {is_hidden} ? {self.width} : {self.hidden};",
+            f"const int scale = {is_hidden} ? {self.bias_shift} : {self.output_bias_shift};"
+            * self.multiplies,
             self._carry("width"),
             *self._unit("int32_t sum", "layer", "width"),
             f"units[unit] = ({self.source_type})({self._activated('sum')});",
             block(f"if (unit < {self.outputs}) {{", [each]),
         ]
-        setup = [f"{self.source_type} units[{self.own_room}];", f"int unit = {self.own_room};", "M_OPAQUE(unit);"]
+        setup = [
+            f"{self.source_type} units[{self.own_room}];",
+            f"int unit = {self.own_room};",
+            "M_OPAQUE(unit);",
+        ]
         return [*setup, block("while (unit--) {", body)]
 
     def _cascade(self, sources: str, each: str) -> list[str]:
@@ -196,8 +212,16 @@ class Loop:
 
     def _unit(self, declared: str, sources: str, width: int | str) -> list[str]:
         bias = scaled_up(self._unit_cell("unit"), self.bias_shift)
+        if self.wiring == "layered" and self.multiplies:
+            bias = f"(int32_t)((uint32_t){self._unit_cell('unit')} << scale)"
         weighted_sum = self._weighted_sum(declared.split()[-1], sources, width)
-        return [self._opaque("unit"), f"{declared} = {bias};", *weighted_sum, self._opaque("next"), self._opaque("sum")]
+        return [
+            self._opaque("unit"),
+            f"{declared} = {bias};",
+            *weighted_sum,
+            self._opaque("next"),
+            self._opaque("sum"),
+        ]
 
     def _weighted_sum(self, total: str, sources: str, width: int | str) -> list[str]:
         spare = "spare a register" in self._spelling
@@ -213,7 +237,8 @@ class Loop:
         ]
         if self.packing.step_bits:
             return [block("do {", [self._opaque("at"), *body], "} while (at >= 0);")]
-        return [f"int at = {width} - 1;", block("do {", ["M_OPAQUE(at);", *body], "} while (--at >= 0);")]
+        last = width - 1 if isinstance(width, int) else f"{width} - 1"
+        return [f"int at = {last};", block("do {", ["M_OPAQUE(at);", *body], "} while (--at >= 0);")]
 
     def _carry(self, width: int | str) -> str:
         return f"at += {width};" if self.packing.step_bits else ""
@@ -229,4 +254,4 @@ class Loop:
             return f"m_tanh({value})"
         if self.activation == "clamped_relu":
             return f"{total} < 0 ? 0 : {self._clamped(value)}"
-        return f"({value}) & ~({total} >> 31)"
+        return f"({value}) & ~({total} >> 31) /* ReLU */"

@@ -8,6 +8,7 @@ bridge the gaps that one step cannot.
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
 
 from pydgann.export.c_text import type_bytes
@@ -38,25 +39,21 @@ class Packing:
     def bits(self) -> int:
         return self.weight_bits + self.step_bits
 
-    @property
+    @cached_property
     def kind(self) -> str:
         if self.step_bits:
             return "links" if self.bits == 8 else "link_words"
-        return (
-            "weights"
-            if self.bits >= 8 and self.bits % 8 == 0
-            else "marked_words"
-            if 8 % self.bits
-            else "split_bytes"
+        return {2: "split_bytes", 4: "split_bytes", 8: "weights", 16: "weights"}.get(
+            self.bits, "marked_words"
         )
 
-    @property
+    @cached_property
     def cell_type(self) -> str:
         if self.kind == "weights":
             return f"int{self.bits}_t"
         return "uint32_t" if self.kind.endswith("words") else "uint8_t"
 
-    @property
+    @cached_property
     def per_cell(self) -> int:
         return 8 * type_bytes(self.cell_type) // self.bits
 
@@ -142,17 +139,20 @@ def gaps(rows: list[Row]) -> list[int]:
     return [after - before for before, after in pairwise([*places, end])]
 
 
+@cache
+def _holding(weight_bits: int) -> list[Packing]:
+    dense = [Packing(bits) for bits in DENSE_BITS if bits >= weight_bits]
+    return dense + [Packing(weight_bits, bits - weight_bits) for bits in LINK_BITS if bits > weight_bits]
+
+
 def packings(rows: list[Row], weight_bits: int, dense: bool) -> list[tuple[Packing, int]]:
-    """The packings worth trying, each with its table's bytes."""
+    """The packings that can hold the rows, each with its table's bytes, smallest first."""
+    cells, counts = sum(width for _, width in rows), Counter(gaps(rows)).items()
     choices = []
-    cells = sum(width for _, width in rows)
-    if dense:
-        widths = [bits for bits in DENSE_BITS if bits >= weight_bits][:3]
-        choices += [(Packing(bits), cells) for bits in sorted({*widths, *([8] if weight_bits <= 8 else [])})]
-    counts = Counter(gaps(rows)).items()
-    for bits in LINK_BITS:
-        if bits > weight_bits:
-            longest = (1 << bits - weight_bits) - 1
-            entries = sum(-(-gap // longest) * times for gap, times in counts)
-            choices.append((Packing(weight_bits, bits - weight_bits), entries))
-    return [(packing, packing.table_bytes(entries)) for packing, entries in choices]
+    for packing in _holding(weight_bits):
+        if longest := (1 << packing.step_bits) - 1:
+            links = sum([-(-gap // longest) * times for gap, times in counts])
+            choices.append((packing, packing.table_bytes(links)))
+        elif dense:
+            choices.append((packing, packing.table_bytes(cells)))
+    return sorted(choices, key=lambda choice: choice[1])

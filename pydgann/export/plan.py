@@ -1,5 +1,6 @@
 """Picks the smallest form that holds a network exactly."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,15 +9,17 @@ from pydgann.core.encoding import Encoding, InputType
 from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Activation, Network
 from pydgann.data.schema import Answer, Bits, Numbers
 from pydgann.errors import InputError
-from pydgann.export.c_text import Table, factored, integer_table, signed_bits, signed_type, type_bytes
+from pydgann.export.c_text import Table, type_bytes
 from pydgann.export.encoder import Encoder, plan_encoder
 from pydgann.export.general import OFFSET_BYTES, UNIT_BYTES, General, general_tables, span
 from pydgann.export.graph import Graph, Node, live_graph
-from pydgann.export.loop import Loop
-from pydgann.export.packing import MOST_LEADING_BIASES, Packing, Row, packings
+from pydgann.export.loop import RANKED_LIMIT, Loop
+from pydgann.export.packing import packings
 from pydgann.export.program import Program
+from pydgann.export.walk import Walk
 
 THRESHOLDS = (Activation.STEP, Activation.SIGN)
+_CODE_SPREAD = 40  # no packing's code is this much shorter than another's
 _ACTIVATIONS = {Activation.STEP: "step", Activation.RELU: "relu", Activation.TANH: "tanh"}
 
 
@@ -92,7 +95,7 @@ def _with_one_shift(nodes: list[Node]) -> list[Node]:
 
 
 def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan]:
-    """Every way to write the graph as a Loop: one kind of hidden unit, linear outputs, 32-bit sums."""
+    """Ways to write the graph as a Loop: one kind of hidden unit, linear outputs, 32-bit sums."""
     kinds = {node.activation for node in graph.hidden}
     if len(kinds) > 1 or kinds - _ACTIVATIONS.keys() or any(node.activation for node in graph.outputs):
         return
@@ -101,44 +104,51 @@ def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan
     outputs = _with_one_shift(graph.outputs)
     if offsets:
         outputs = [node.plus(offset) for node, offset in zip(outputs, offsets, strict=True)]
-    if any(max(-node.low, node.high) > OUTPUT_LIMIT for node in hidden + outputs):
+    largest_sum = max(max(-node.low, node.high) for node in hidden + outputs)
+    if largest_sum > OUTPUT_LIMIT:
         return
-    peak = max((node.high >> node.shift for node in hidden), default=0) if activation == "relu" else 1
-    fits_bytes = activation != "tanh" and peak <= 255
-    template = partial(
-        Loop,
-        head=head,
-        multiplies=not graph.binary,
-        activation="clamped_relu" if peak > HIDDEN_LIMIT else activation,
-        hidden=len(hidden),
-        outputs=len(outputs),
-        hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
-        output_shift=outputs[0].shift,
+    peak = max(node.high >> node.shift for node in hidden) if activation == "relu" else 1
+    can_rank = (
+        head == "argmax" and largest_sum < RANKED_LIMIT and len(outputs) <= 256 and not outputs[0].shift
     )
-    encoder, features, array_places = plan_encoder(graph)
+    encoder, features, places = plan_encoder(graph)
+
     for wiring in _wirings(len(graph.features), hidden, outputs):
-        bytes_serve = fits_bytes or wiring == "streamed"
-        for places, readers in _layouts(graph, encoder, features, array_places, wiring, bytes_serve):
-            width = max(places) + 1
-            units = _Units.of(wiring, places[: len(graph.features)], width, hidden, outputs)
-            for packing, weight_bytes in packings(units.rows, units.weight_bits, dense=wiring != "cascade"):
-                bias_type = units.table_type(packing)
-                table_bytes = weight_bytes + len(units.cells) * type_bytes(bias_type or packing.cell_type)
+        bytes_serve = wiring == "streamed" or (activation != "tanh" and peak <= 255)
+        for layout, readers in _layouts(graph, encoder, features, places, wiring, bytes_serve):
+            walk = Walk.of(wiring, layout, graph, hidden, outputs)
+            enough = math.inf
+            for packing, weight_bytes in packings(walk.rows, walk.weight_bits, dense=wiring != "cascade"):
+                if weight_bytes > enough:
+                    break
+                bias_type = walk.table_type(packing)
+                table_bytes = weight_bytes + len(walk.cells) * type_bytes(bias_type or packing.cell_type)
+                ranks = can_rank and wiring == "flat" and packing.cell_type == "uint32_t"
                 for reader, source_type in readers:
-                    loop = template(
+                    loop = Loop(
                         wiring,
                         packing,
-                        source_type=source_type,
+                        "ranked" if ranks else head,
+                        source_type,
+                        multiplies=not graph.binary,
+                        activation="clamped_relu" if peak > HIDDEN_LIMIT else activation,
                         bias_type=bias_type,
-                        width=width,
-                        start=units.rows[0][0][0][0],
-                        bias_shift=units.bias_shift,
+                        width=walk.rows[0][1],
+                        hidden=len(hidden),
+                        outputs=len(outputs),
+                        start=walk.rows[0][0][0][0],
+                        bias_shift=walk.bias_shifts[0],
+                        output_bias_shift=walk.bias_shifts[-1],
+                        hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
+                        output_shift=outputs[0].shift,
                         lone_bias=outputs[0].bias,
                     )
                     program = Program(reader, loop)
                     if code_bytes := program.code_bytes:
                         size = code_bytes + table_bytes + (reader.table_bytes if reader else 0)
-                        yield Plan(program, size, features, partial(units.tables, packing))
+                        yield Plan(program, size, features, partial(walk.tables, packing))
+                        enough = min(enough, weight_bytes + _CODE_SPREAD)
+                        break
 
 
 def _wirings(inputs: int, hidden: list[Node], outputs: list[Node]) -> list[str]:
@@ -160,82 +170,12 @@ def _layouts(
     wiring: str,
     bytes_serve: bool,
 ) -> Iterator[tuple[list[int], list[tuple[Encoder | None, str]]]]:
-    """Where the inputs may lie, and for each such layout, what puts them there and as which type."""
+    """Where the inputs may lie, and what can put them there and as which type, the cheaper first."""
     if not bytes_serve or encoder.input_type != InputType.UINT8:
         yield places, [(encoder, "int16_t")]
         return
-    yield (
-        places,
-        [
-            (encoder, "int16_t"),
-            *([(encoder, "uint8_t")] if encoder.on <= 255 or encoder.kind == "copy" else []),
-        ],
-    )
+    yield places, [(encoder, "uint8_t"), (encoder, "int16_t")]
     columns = [feature.column for feature in graph.features] or [0]
     nonzero = graph.binary and encoder.kind == "above" and not any(features["centre"])
     if (encoder.kind == "copy" or nonzero) and len(set(columns)) == len(columns) and wiring != "cascade":
         yield columns, [(None, "uint8_t")]
-
-
-@dataclass(frozen=True)
-class _Units:
-    """The units that a loop walks, in its order."""
-
-    rows: list[Row]
-    weight_bits: int
-    biases: list[int]
-    bias_shift: int
-    output_weights: list[int]  # of a streamed layer
-    cell_type: str  # holds both the biases and those weights
-
-    @classmethod
-    def of(
-        cls, wiring: str, places: list[int], width: int, hidden: list[Node], outputs: list[Node]
-    ) -> "_Units":
-        nodes = hidden if wiring == "streamed" else hidden + outputs[::-1]
-        if wiring == "cascade":
-            places = places + [width + n for n in range(len(hidden))]
-            widths = [width + min(n, len(hidden)) for n in range(len(nodes))]
-        else:
-            places = places + list(reversed(range(len(hidden))))
-            widths = [width] * len(hidden) + [len(hidden) or width] * len(outputs)
-        rows = [
-            (
-                sorted([(places[source], weight) for source, weight in node.links], reverse=True) or [(0, 0)],
-                walked,
-            )
-            for node, walked in zip(nodes, widths, strict=False)
-        ]
-        weights = [weight for links, _ in rows for _, weight in links]
-        biases, bias_shift = factored([node.bias for node in nodes]) if wiring != "lone" else ([], 0)
-        output_weights = [weight for _, weight in outputs[0].links] if wiring == "streamed" else []
-        cell_type = signed_type(biases + output_weights) if biases else ""
-        return cls(
-            rows, signed_bits(min(*weights, -2), max(weights)), biases, bias_shift, output_weights, cell_type
-        )
-
-    @property
-    def cells(self) -> list[int]:
-        """The table m_units, which the loop indexes by a number that counts down."""
-        return self.biases[::-1] + self.output_weights[::-1]
-
-    def table_type(self, packing: Packing) -> str:
-        """The type of m_units, or "" if its cells can share the weights' table."""
-        crowded = packing.kind == "split_bytes" and len(self.cells) > MOST_LEADING_BIASES
-        return "" if self.cell_type == packing.bias_type and not crowded else self.cell_type
-
-    def tables(self, packing: Packing) -> list[Table]:
-        entries = packing.entries(self.rows)
-        mask = 0xFF if packing.cell_type == "uint8_t" else -1
-        tables, leading = [], []
-        if self.table_type(packing):
-            tables.append(integer_table("m_units", self.cell_type, self.cells))
-        elif packing.kind == "split_bytes":
-            leading = [cell & mask for cell in self.cells]
-        else:
-            for unit, bias in zip(entries, self.biases, strict=False):
-                unit.insert(0, bias & mask)
-            for unit, weight in zip(entries, self.output_weights, strict=False):
-                unit.append(weight & mask)
-        cells = leading + packing.cells([entry for unit in entries for entry in unit])
-        return [*tables, integer_table("m_weights", packing.cell_type, cells)]

@@ -11,7 +11,9 @@ def flash_bytes(encoding: Encoding, network: Network, answer: Answer) -> int:
     return plan(encoding, network, answer).flash_bytes
 
 
-def multiplies(encoding: Encoding, network: Network) -> bool:
+def multiplies(encoding: Encoding, network: Network, answer: Answer | None = None) -> bool:
     """Whether the code multiplies. It need not when inputs are tests, and hidden units are thresholds."""
-    is_table = all(unit.activation in THRESHOLDS for unit in network.outputs)
-    return plan(encoding, network, Bits(()) if is_table else Classes("", ())).program.loop.multiplies
+    if answer is None:
+        is_table = all(unit.activation in THRESHOLDS for unit in network.outputs)
+        answer = Bits(()) if is_table else Classes("", ())
+    return plan(encoding, network, answer).program.loop.multiplies
