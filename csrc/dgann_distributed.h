@@ -18,7 +18,7 @@ extern "C" {
  *     static const dgann_distributed_config config = {
  *         .table = table, .rows = 4, .inputs = 2, .hidden = 1, .outputs = 1,
  *         .pool = 4, .weight_limit = 7};
- *     static uint8_t arena[DGANN_DISTRIBUTED_SIZE(4, 2, 1, 1, 4, 7)];
+ *     static uint8_t arena[DGANN_DISTRIBUTED_SIZE(4, 2, 1, 1, 4)];
  *     dgann_distributed *run;
  *     if (dgann_distributed_init(&run, arena, sizeof arena, &config) != DGANN_OK) return;
  *     while (dgann_distributed_step(run, 1)->best_errors > 0) feed_the_watchdog();
@@ -136,25 +136,21 @@ dgann_distributed *dgann_distributed_resume(void *arena);
      DGANN_ARRAY_SIZE(units, genes) + DGANN_ARRAY_SIZE((uint32_t)(units) * (pool), genes) +        \
      DGANN_ARRAY_SIZE(pool, genes) + DGANN_ARRAY_SIZE(pool, 1u) + DGANN_ARRAY_SIZE(units, 1u) +    \
      DGANN_ARRAY_SIZE(units, 2u) + 2u * DGANN_ROW_ARRAY_SIZE(rows, 2u))
-#define DGANN_IMPROVE_SIZE(rows, by_sum, by_source, pool)                                          \
-    (DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) +                                 \
-     DGANN_ARRAY_SIZE((by_sum) > (by_source) ? (by_sum) : (by_source), 4u))
+#define DGANN_FAST_RULES_SIZE(rows, sources, hidden, outputs, pool, more_tallies)                  \
+    (DGANN_POOLS_SIZE(rows, (sources) + 1u, (hidden) + (outputs), 3u * (outputs), pool) +          \
+     DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) +                                 \
+     DGANN_ARRAY_SIZE(16u * DGANN_TALLY_WIDTH(sources) + (uint32_t)(more_tallies), 4u))
 
 /* The arena for the fast rules. */
-#define DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool, weight_limit)                  \
-    (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs), 3u * (outputs),        \
-                      pool) +                                                                      \
-     DGANN_IMPROVE_SIZE(rows, ((inputs) + (hidden) + 1u) * (weight_limit),                         \
-                        (uint32_t)16u * DGANN_TALLY_WIDTH((inputs) + (hidden)), pool) +            \
+#define DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool)                                \
+    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool, 0u) +                 \
      DGANN_ROW_ARRAY_SIZE(rows, 2u * (outputs)))
 
 /* The arena for scores. */
-#define DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool, weight_limit)                       \
-    (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs), 3u * (outputs),        \
-                      pool) +                                                                      \
-     DGANN_IMPROVE_SIZE(                                                                           \
-         rows, ((inputs) + (hidden) + 1u) * (weight_limit),                                        \
-         (uint32_t)41u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) + (outputs) + 1u, pool) +   \
+#define DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool)                                     \
+    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool,                       \
+                           (uint32_t)41u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) +         \
+                               (outputs) + 1u) +                                                   \
      DGANN_ARRAY_SIZE(5u, sizeof(void *)) + ((outputs) + 3u) * DGANN_ROW_ARRAY_SIZE(rows, 2u) +    \
      DGANN_ARRAY_SIZE((inputs) + (hidden), 4u))
 

@@ -4,7 +4,6 @@
 #include "pool.h"
 
 #define OUTPUT_RAMP 4
-#define WIDEST_RAMP 5
 #define MOVES 3        /* in one visit, at most */
 #define FIRST_WEIGHT 2 /* the largest weight of a new unit */
 #define USUAL_LIMIT 7
@@ -195,7 +194,7 @@ void dgann_fast_lay_out(dgann_distributed *run)
     run->rules = DGANN_FAST_RULES;
     run->visit = visit;
     dgann_distributed_lay_out(run);
-    dgann_improve_lay_out(run, (2 * REACH + WIDEST_RAMP - 1) * DGANN_TALLY_WIDTH(run->sources));
+    dgann_improve_lay_out(run, 0);
     run->own = dgann_distributed_take(run, (uint32_t)row_room(&run->table) * run->outputs * 2u);
 }
 

@@ -5,12 +5,11 @@
 size_t dgann_distributed_size(dgann_rules rules, const dgann_distributed_config *config)
 {
     const uint32_t rows = config->rows, inputs = config->inputs, hidden = config->hidden;
-    const uint32_t outputs = config->outputs, pool = config->pool, limit = config->weight_limit;
+    const uint32_t outputs = config->outputs, pool = config->pool;
     switch (rules) {
     case DGANN_PAPER_RULES: return (size_t)DGANN_PAPER_SIZE(rows, inputs, hidden, outputs, pool);
-    case DGANN_SCORE_RULES:
-        return (size_t)DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool, limit);
-    default: return (size_t)DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool, limit);
+    case DGANN_SCORE_RULES: return (size_t)DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool);
+    default: return (size_t)DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool);
     }
 }
 

@@ -5,12 +5,17 @@
 #include "kernels.h"
 #include "pool.h"
 
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t by_source)
+static size_t tally_room(const dgann_distributed *run)
 {
-    const uint32_t by_sum = (uint32_t)gene_count(run) * run->highest_limit;
+    (void)run; /* on a chip */
+    return (2u * REACH + WIDEST_RAMP - 1u) * DGANN_TALLY_WIDTH(run->sources);
+}
+
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t more_tallies)
+{
     run->keys = dgann_distributed_take(run, run->pool * 4u);
     run->costs = dgann_distributed_take(run, (uint32_t)row_room(&run->table) * 4u);
-    run->tallies = dgann_distributed_take(run, (by_sum > by_source ? by_sum : by_source) * 4u);
+    run->tallies = dgann_distributed_take(run, ((uint32_t)tally_room(run) + more_tallies) * 4u);
 }
 
 static int32_t genotype_price(const dgann_distributed *run, const subproblem *problem,
@@ -22,6 +27,20 @@ static int32_t genotype_price(const dgann_distributed *run, const subproblem *pr
     return price;
 }
 
+/* A histogram of the first `count` chosen rows' costs, by their sums from `bottom` to `last` more.
+ */
+static void tally_levels(dgann_distributed *run, size_t count, int bottom, unsigned last)
+{
+    const int16_t *sums = run->sums;
+    const int32_t *costs = run->costs;
+    int32_t *histogram = run->tallies;
+    for (unsigned level = 0; level <= last; level++) histogram[level] = 0;
+    for (const uint16_t *row = run->chosen, *end = row + count; row != end; row++) {
+        const unsigned level = (unsigned)(sums[*row] - bottom);
+        if (level <= last) histogram[level] += costs[*row];
+    }
+}
+
 /* The genotype's loss and price with its best bias, over the first `count` chosen rows. */
 static int32_t score(int16_t *bias, dgann_distributed *run, const subproblem *problem,
                      const int8_t *genes, size_t count)
@@ -31,20 +50,20 @@ static int32_t score(int16_t *bias, dgann_distributed *run, const subproblem *pr
         lowest += genes[j] < 0 ? genes[j] : 0;
         span += genes[j] < 0 ? -genes[j] : genes[j];
     }
-    const int16_t *sums = run->sums;
-    const int32_t *costs = run->costs;
-    int32_t *histogram = run->tallies;
     dgann_bitset_sums(run->sums, &run->table, 0, genes, problem->sources, (int16_t)-lowest);
-    for (int level = 0; level <= span; level++) histogram[level] = 0;
-    for (size_t i = 0; i < count; i++) histogram[sums[run->chosen[i]]] += costs[run->chosen[i]];
 
     /* Of equal thresholds take the highest or the lowest, by a coin. */
     const int32_t slack = (int32_t)(dgann_random(&run->random) & 1u);
     int32_t loss = 0, best = 0;
     int threshold = span + 1;
-    for (int level = span; level >= 0; level--) {
-        loss += histogram[level];
-        if (loss < best + slack) best = loss, threshold = level;
+    for (int level = span; level >= 0;) {
+        /* On a chip the histogram has room for only some of the levels at a time. */
+        const int bottom = (int)max32(0, level + 1 - (int32_t)tally_room(run));
+        tally_levels(run, count, bottom, (unsigned)(level - bottom));
+        for (; level >= bottom; level--) {
+            loss += run->tallies[level - bottom];
+            if (loss < best + slack) best = loss, threshold = level;
+        }
     }
     *bias = (int16_t)(-lowest - threshold);
     return best + genotype_price(run, problem, genes);

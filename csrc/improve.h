@@ -6,6 +6,7 @@
 
 #define REACH 6
 #define SHIFTS (2 * REACH + 1) /* a move shifts a row's sum by -REACH to REACH */
+#define WIDEST_RAMP 5
 #define COST_LIMIT 4095
 
 /* The unit being improved, and on what terms. */
@@ -24,9 +25,8 @@ typedef struct {
     uint8_t off_start, on_start; /* where scans start, which settles ties at random */
 } move;
 
-/* Takes the arrays that the functions below use. `by_source` is the most tallies that a move needs.
- */
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t by_source);
+/* Takes the arrays that the functions below use, with room for more tallies than they need. */
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t more_tallies);
 
 /* Breeds the unit's pool, and installs the best child if it is no worse. */
 void dgann_improve_breed(dgann_distributed *run, const subproblem *problem);

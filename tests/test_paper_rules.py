@@ -88,7 +88,7 @@ def test_inverse_and_desired_links_into_an_output(one_row):
 
 
 def test_a_disturbing_link_comes_from_an_effective_unit_and_sets_eta(one_row):
-    # A reads B with weight 2, and its sum of 9 stays on when B is inverted. Its absent link from C is desired.
+    # A reads B with weight 2, and its sum of 9 stays on when B is inverted. The absent link from C counts.
     found = links(one_row, A, (7, 0, 2, 0, 0))
     assert (found.inverse, found.disturbing, found.desired, found.beta, found.eta) == (0, 1, 1, 19, 2)
 

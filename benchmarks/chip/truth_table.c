@@ -4,7 +4,7 @@
 enum { ROWS = 1 << INPUTS, POOL = 4, WEIGHT_LIMIT = 7 };
 
 static const uint8_t table[ROWS * (INPUTS + 1)] = {TABLE};
-static uint8_t arena[DGANN_DISTRIBUTED_SIZE(ROWS, INPUTS, HIDDEN, 1, POOL, WEIGHT_LIMIT)];
+static uint8_t arena[DGANN_DISTRIBUTED_SIZE(ROWS, INPUTS, HIDDEN, 1, POOL)];
 static dgann_distributed *run;
 
 int start(uint32_t seed)

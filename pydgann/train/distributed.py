@@ -180,7 +180,7 @@ class DistributedGA:
         if exact is None:
             self._rules = Rules.SCORES
             self._prices = threshold.prices(self._table.bits.rows)[0 if start is None else -1 :]
-        config = _usual_config(self._rules, self._table.bits, hidden, seed, start and start.network)
+        config = _usual_config(self._rules, self._table.bits, hidden, seed, start.network if start else None)
         config = replace(
             _paper_config(config, pressure, mutation_rate, restart_after),
             pool=config.pool if pool is None else pool,

@@ -190,7 +190,9 @@ class _Search:
         while self.best is None and self._spent < allowance:
             config = self._config(hidden, self._random.bits(), 15 if hidden else MAX_WEIGHT, start)
             work = max(self._attempt_work(hidden), _FEWEST_ITERATIONS * iteration_work(part, hidden))
-            [outcome] = self._outcomes([Attempt(config, part, work)])
+            [outcome] = self._outcomes(
+                [Attempt(config, part, work, tidying=0 if part is self._table else _TIDYING)]
+            )
             start, part = outcome.network if hidden or not outcome.stuck else None, outcome.part
             if outcome.stuck:
                 hidden = min(hidden + 1 + hidden // 4, MAX_HIDDEN)

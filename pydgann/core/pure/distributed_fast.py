@@ -5,11 +5,10 @@ from itertools import chain
 from pydgann.core.distributed import MAX_WEIGHT, BitTable, Config
 from pydgann.core.pure import improve
 from pydgann.core.pure.distributed import Genotype, Run
-from pydgann.core.pure.improve import COST_LIMIT, Subproblem
+from pydgann.core.pure.improve import COST_LIMIT, WIDEST_RAMP, Subproblem
 from pydgann.core.pure.integer import clamp_all
 
 OUTPUT_RAMP = 4
-WIDEST_RAMP = 5
 MOVES = 3
 FIRST_WEIGHT = 2
 USUAL_LIMIT = 7

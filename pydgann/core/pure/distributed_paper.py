@@ -15,6 +15,9 @@ STALL_AGE = 3
 
 
 class PaperRun(Run):
+    analysis: Analysis
+    ages: list[int]
+
     def __init__(self, table: BitTable, config: Config) -> None:
         super().__init__(table, config)
         self.restricted = config.rules == Rules.RESTRICTED

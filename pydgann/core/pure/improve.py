@@ -12,6 +12,7 @@ from pydgann.core.pure.integer import clamp
 
 REACH = 6
 SHIFTS = 2 * REACH + 1
+WIDEST_RAMP = 5
 COST_LIMIT = 4095
 
 

@@ -7,7 +7,7 @@ enum { ROWS = 4, INPUTS = 2, HIDDEN = 1, OUTPUTS = 1, POOL = 4, WEIGHT_LIMIT = 7
 // Each row's inputs, then its output.
 const uint8_t table[ROWS][INPUTS + OUTPUTS] = {{0, 0, 0}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}};
 
-uint8_t arena[DGANN_DISTRIBUTED_SIZE(ROWS, INPUTS, HIDDEN, OUTPUTS, POOL, WEIGHT_LIMIT)];
+uint8_t arena[DGANN_DISTRIBUTED_SIZE(ROWS, INPUTS, HIDDEN, OUTPUTS, POOL)];
 dgann_distributed *run;
 bool learning;
 
