@@ -2,8 +2,8 @@
 
 A model that was fitted for size has coarse weights, and may have small inputs, 0/1 hidden units and close
 class scores. dgann_fit wants values that span about +-ONE, weights that can move in fine steps, and scores
-that lead by MARGIN. The answers stay the same, unless a unit is too heavy to keep its weights whole, finer
-scores break a tie, or a number lies so far out that it saturates as a hidden unit.
+that lead by MARGIN. No weight is rounded, so the answers stay the same, with two exceptions: finer scores
+can break a tie, and a number saturates at 8 ONE from its offset, like the targets of dgann_fit.
 """
 
 from dataclasses import replace
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, InputType
 from pydgann.core.fit import HIGHEST_SHIFT, MARGIN, MAX_MASS
 from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit
+from pydgann.core.pure.network import unit_mass
 from pydgann.data.schema import Bits, Classes, Numbers
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def _level_doublings(encoding: Encoding) -> int:
     )
 
 
-def _rescaled_encoding(encoding: Encoding) -> tuple[Encoding, list[Change]]:
+def _widened(encoding: Encoding) -> tuple[Encoding, list[Change]]:
     levels, tests = _level_doublings(encoding), _doublings(encoding.on, ONE)
     features = tuple(
         replace(f, scale=f.scale + levels, centre=f.centre << levels) if f.test == LEVEL else f
@@ -72,24 +73,30 @@ class ExactSum:
         self._bias = Fraction(unit.bias) - sum(Fraction(w * new.offset, new.gain) for w, new in read)
         self._to_whole = max((weight.denominator for weight in self._weights), default=1).bit_length() - 1
         mass = Fraction(abs(self._bias) + 1, 2**15) + sum(abs(weight) for weight in self._weights)
-        # How often the sum may double. Whole weights are worth giving up some of the room to grow.
-        self.room = max(_doublings(mass, ROOMY_MASS), min(self._to_whole, _doublings(mass, 2**15 - 1)))
+        self.room = max(_doublings(mass, ROOMY_MASS), self._to_whole)  # how often the sum may double
 
-    def _doubled(self, doublings: int, shift: int, activation: Activation) -> Unit:
-        weights = tuple(round(weight * 2**doublings) for weight in self._weights)
-        return Unit(weights, round(self._bias * 2**doublings), activation, self.unit.first, shift)
+    def _doubled(self, wanted: int) -> tuple[Unit, int]:
+        doublings = max(self._to_whole, min(wanted, self.room))
+        weights = tuple(int(weight * 2**doublings) for weight in self._weights)
+        return replace(self.unit, weights=weights, bias=int(self._bias * 2**doublings)), doublings
 
     def as_sign(self) -> Unit:
         """Only the sign of a threshold unit's sum counts, so its largest weight is brought near 1.0."""
         largest = max((abs(weight) for weight in self._weights if weight), default=Fraction(1))
-        doublings = min(max(self._to_whole, _doublings(largest, 2**WEIGHT_SHIFT)), self.room)
-        return self._doubled(doublings, WEIGHT_SHIFT, Activation.SIGN)
+        unit, _ = self._doubled(_doublings(largest, 2**WEIGHT_SHIFT))
+        return replace(unit, activation=Activation.SIGN, shift=WEIGHT_SHIFT)
 
     def scaled(self, value_doublings: int = 0) -> Unit:
         """The unit with finer weights, and its value doubled at most `room` + its shift times."""
         shift = self.unit.shift - value_doublings
-        doublings = min(max(self._to_whole, WEIGHT_SHIFT - shift), self.room, max(HIGHEST_SHIFT - shift, 0))
-        return self._doubled(doublings, shift + doublings, self.unit.activation)
+        unit, doublings = self._doubled(WEIGHT_SHIFT - shift)
+        return replace(unit, shift=shift + doublings)
+
+
+def is_trainable(unit: Unit) -> bool:
+    """Whether dgann_fit accepts the unit."""
+    fits = all(-(2**15) <= weight < 2**15 for weight in unit.weights)
+    return fits and unit.shift <= HIGHEST_SHIFT and unit_mass(unit.bias, unit.weights) <= MAX_MASS
 
 
 def _with_calibration_layer(network: Network) -> Network:
@@ -104,23 +111,34 @@ def _with_calibration_layer(network: Network) -> Network:
     return Network(network.inputs, network.units, tuple(gains))
 
 
+def _restated(model: "Model", widen_sources: bool) -> "Model | None":
+    """None if wider sources would need weights that dgann_fit does not accept."""
+    encoding, sources = model.encoding, [Change()] * model.network.inputs
+    if widen_sources:
+        encoding, sources = _widened(encoding)
+    hidden = []
+    for unit in model.network.hidden:
+        exact, to_sign = ExactSum(unit, sources), widen_sources and unit.activation == Activation.STEP
+        hidden.append(exact.as_sign() if to_sign else exact.scaled())
+        sources.append(STEP_TO_SIGN if to_sign else Change())
+
+    sums = [ExactSum(unit, sources) for unit in model.network.outputs]
+    answer, doublings = model.answer, 0
+    if isinstance(answer, Classes) and all(exact.unit.activation == Activation.LINEAR for exact in sums):
+        doublings = min(_doublings(answer.margin, MARGIN), *(exact.room + exact.unit.shift for exact in sums))
+        answer = replace(answer, margin=answer.margin << doublings)
+    outputs = [exact.scaled(doublings) for exact in sums]
+    if widen_sources and not all(map(is_trainable, hidden + outputs)):
+        return None
+
+    network = Network(model.network.inputs, tuple(hidden), tuple(outputs))
+    if isinstance(answer, Numbers):
+        network = _with_calibration_layer(network)
+    return replace(model, encoding=encoding, network=network, answer=answer)
+
+
 def rescaled(model: "Model") -> "Model":
     """The model as a device refines and stores it. Rescaling that again leaves its encoding alone."""
     if isinstance(model.answer, Bits):
         return model
-    encoding, sources = _rescaled_encoding(model.encoding)
-    hidden = []
-    for unit in model.network.hidden:
-        exact, is_step = ExactSum(unit, sources), unit.activation == Activation.STEP
-        hidden.append(exact.as_sign() if is_step else exact.scaled())
-        sources.append(STEP_TO_SIGN if is_step else Change())
-
-    outputs = [ExactSum(unit, sources) for unit in model.network.outputs]
-    answer, doublings = model.answer, 0
-    if isinstance(answer, Classes) and all(o.unit.activation == Activation.LINEAR for o in outputs):
-        doublings = min(_doublings(answer.margin, MARGIN), *(o.room + o.unit.shift for o in outputs))
-        answer = replace(answer, margin=answer.margin << doublings)
-    network = Network(model.network.inputs, tuple(hidden), tuple(o.scaled(doublings) for o in outputs))
-    if isinstance(answer, Numbers):
-        network = _with_calibration_layer(network)
-    return replace(model, encoding=encoding, network=network, answer=answer)
+    return _restated(model, widen_sources=True) or _restated(model, widen_sources=False) or model

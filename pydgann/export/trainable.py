@@ -7,13 +7,11 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from pydgann.core.encoding import Feature, InputType
-from pydgann.core.fit import HIGHEST_SHIFT, MAX_MASS
 from pydgann.core.network import HIDDEN_LIMIT
-from pydgann.core.pure.network import unit_mass
 from pydgann.data.schema import Bits, Classes, Numbers
 from pydgann.errors import InputError
 from pydgann.export.c_text import with_prefix, wrapped
-from pydgann.export.rescale import rescaled
+from pydgann.export.rescale import is_trainable, rescaled
 from pydgann.export.stored import encoding_hash, pack_network
 
 if TYPE_CHECKING:
@@ -30,7 +28,7 @@ def _table(items: Iterable[object]) -> str:
 
 
 def _check_trainable(model: "Model") -> None:
-    if any(u.shift > HIGHEST_SHIFT or unit_mass(u.bias, u.weights) > MAX_MASS for u in model.network.units):
+    if not all(map(is_trainable, model.network.units)):
         raise InputError("this model has a unit whose weights or shift are too large to train")
     if isinstance(model.answer, Numbers) and any(abs(q.offset) > 2**30 for q in model.answer.quantities):
         raise InputError("this model's answers are too far from zero to train in 32 bits")

@@ -65,13 +65,10 @@ class Board:
         sections = ("-ffunction-sections", "-fdata-sections")
         return [f"{self.prefix}gcc", *STRICT, *sections, *self.flags.split(), f"-I{HERE}", f"-I{CORE}"]
 
-    def core_objects(self) -> list[Path]:
-        return _objects(self, tuple(sorted(CORE.glob("*.c"))))
-
     def build(self, image: Path, files: Iterable[Path], flags: Iterable[str] = (), core: bool = True) -> Path:
         """Compile a program that may include "board.h", and link it with the core unless told not to."""
         support = _objects(self, tuple(HERE / name for name in ("print.c", *self.support.split())))
-        library = self.core_objects() if core else []
+        library = _objects(self, tuple(sorted(CORE.glob("*.c")))) if core else []
         link = [f"-L{HERE}", "-Wl,--gc-sections", *self.link.split()]
         call([*self.compiler, *flags, *files, *support, *library, *link, "-o", image])
         return image
