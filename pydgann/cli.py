@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from pydgann import commands
+from pydgann import __version__, commands
 from pydgann.data.target import TASKS
 from pydgann.data.training import INPUT_TYPES
 from pydgann.errors import InputError, InputTypeError
@@ -49,17 +49,9 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help")
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from pydgann import __version__
-
-        print(f"pydgann {__version__}")
-        parser.exit()
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="pydgann", description="Evolve tiny integer neural networks for microcontrollers.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"pydgann {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: Any, *groups: Any) -> None:

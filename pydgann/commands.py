@@ -8,13 +8,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pydgann import errors
 from pydgann.core import backend
 from pydgann.data.prediction import read_examples, read_readings, read_rows
 from pydgann.data.schema import answer_names
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import read_dataset
-from pydgann.errors import InputError
+from pydgann.errors import InputError, Interrupted, NotSolved
 from pydgann.files import check_writable, replace_file
 from pydgann.model import Model, load
 from pydgann.summary import printable, results, size
@@ -66,7 +65,7 @@ def solve(options: Namespace) -> int:
     try:
         with _saving_if_interrupted(options.output[0]):
             model = solve_table(table, **_given(options, "hidden", "seed", "effort", "jobs", "backend"))
-    except errors.NotSolved as failure:
+    except NotSolved as failure:
         tell(f"not solved: {failure}")
         return 1
     _write_outputs(model, options)
@@ -128,18 +127,20 @@ def _check_outputs(options: Namespace) -> None:
                 f"cannot tell what to write to {path}: end its name with one of {', '.join(_FORMS)}"
             )
         check_writable(path)
-        if path.suffix.lower() == ".h":
-            _c_name(path, options)
+    if options.name is not None and (nearest := _c_name(options.name)) != options.name:
+        raise InputError(f"--name must be a C identifier, such as {nearest}, not {options.name!r}")
 
 
-def _c_name(path: Path, options: Namespace) -> str:
-    return options.name or path.stem
+def _c_name(text: str) -> str:
+    from pydgann.export.header import c_name
+
+    return c_name(text)
 
 
 def _write_outputs(model: Model, options: Namespace) -> None:
     def contents(path: Path) -> str:
         if path.suffix.lower() == ".h":
-            return model.to_c(_c_name(path, options), **_given(options, "trainable"))
+            return model.to_c(_c_name(options.name or path.stem), **_given(options, "trainable"))
         return model.to_svg() if path.suffix.lower() == ".svg" else model.to_json()
 
     # Everything is made before anything is written, so that a refusal changes no file.
@@ -151,7 +152,7 @@ def _write_outputs(model: Model, options: Namespace) -> None:
 def _saving_if_interrupted(output: str) -> Iterator[None]:
     try:
         yield
-    except errors.Interrupted as interruption:
+    except Interrupted as interruption:
         if interruption.model is None:
             raise KeyboardInterrupt("interrupted before there was a model to save") from None
         names = (Path(output).with_suffix(f".interrupted-{number}.json") for number in count(1))

@@ -12,11 +12,14 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any
 
+from pydgann.core.network import Activation
+from pydgann.data.readings import NO_CATEGORY_UINT8
 from pydgann.data.schema import (
     MAX_CATEGORIES,
     MAX_CLASSES,
     MAX_COLUMNS,
     Answer,
+    Bits,
     Classes,
     Numbers,
     Schema,
@@ -148,6 +151,9 @@ def _check(model: "Model") -> None:
     _require(len(encoding.features) == network.inputs, "the encoding does not give the network's inputs")
     _require(all(f.column < len(schema.columns) for f in encoding.features), "a feature reads no column")
     _check_answer(model.answer, len(network.outputs))
+    if isinstance(model.answer, Bits):
+        thresholds = (unit.activation in (Activation.STEP, Activation.SIGN) for unit in network.outputs)
+        _require(all(thresholds), "an output bit is not a threshold unit")
     if model.report is not None:
         _check_report(model.report, model.answer)
 
@@ -156,7 +162,7 @@ def _check_schema(schema: Schema) -> None:
     whole_number("the number of columns", len(schema.columns), 1, MAX_COLUMNS)
     _require(_distinct([column.name for column in schema.columns]), "two columns share a name")
     for categories in (column.categories for column in schema.columns if column.categories):
-        most = MAX_CATEGORIES if schema.input_type.missing else 255
+        most = MAX_CATEGORIES if schema.input_type.missing else NO_CATEGORY_UINT8
         _require(
             len(categories) <= most and _distinct(categories), "a column's categories repeat, or are too many"
         )
