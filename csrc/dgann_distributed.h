@@ -136,14 +136,14 @@ dgann_distributed *dgann_distributed_resume(void *arena);
      DGANN_ARRAY_SIZE(units, genes) + DGANN_ARRAY_SIZE((uint32_t)(units) * (pool), genes) +        \
      DGANN_ARRAY_SIZE(pool, genes) + DGANN_ARRAY_SIZE(pool, 1u) + DGANN_ARRAY_SIZE(units, 1u) +    \
      DGANN_ARRAY_SIZE(units, 2u) + 2u * DGANN_ROW_ARRAY_SIZE(rows, 2u))
-#define DGANN_FAST_RULES_SIZE(rows, sources, hidden, outputs, pool, more_tallies)                  \
+#define DGANN_FAST_RULES_SIZE(rows, sources, hidden, outputs, pool, tallies)                       \
     (DGANN_POOLS_SIZE(rows, (sources) + 1u, (hidden) + (outputs), 3u * (outputs), pool) +          \
-     DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) +                                 \
-     DGANN_ARRAY_SIZE(16u * DGANN_TALLY_WIDTH(sources) + (uint32_t)(more_tallies), 4u))
+     DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) + DGANN_ARRAY_SIZE(tallies, 4u))
 
 /* The arena for the fast rules. */
 #define DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool)                                \
-    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool, 0u) +                 \
+    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool,                       \
+                           16u * DGANN_TALLY_WIDTH((inputs) + (hidden))) +                         \
      DGANN_ROW_ARRAY_SIZE(rows, 2u * (outputs)))
 
 /* The arena for scores. */

@@ -11,11 +11,12 @@ static size_t tally_room(const dgann_distributed *run)
     return (2u * REACH + WIDEST_RAMP - 1u) * DGANN_TALLY_WIDTH(run->sources);
 }
 
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t more_tallies)
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t tallies)
 {
     run->keys = dgann_distributed_take(run, run->pool * 4u);
     run->costs = dgann_distributed_take(run, (uint32_t)row_room(&run->table) * 4u);
-    run->tallies = dgann_distributed_take(run, ((uint32_t)tally_room(run) + more_tallies) * 4u);
+    run->tallies =
+        dgann_distributed_take(run, (tallies > 0 ? tallies : (uint32_t)tally_room(run)) * 4u);
 }
 
 static int32_t genotype_price(const dgann_distributed *run, const subproblem *problem,

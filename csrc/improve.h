@@ -25,8 +25,8 @@ typedef struct {
     uint8_t off_start, on_start; /* where scans start, which settles ties at random */
 } move;
 
-/* Takes the arrays that the functions below use, with room for more tallies than they need. */
-void dgann_improve_lay_out(dgann_distributed *run, uint32_t more_tallies);
+/* Takes the arrays that the functions below use, with this many tallies, or 0 for just enough. */
+void dgann_improve_lay_out(dgann_distributed *run, uint32_t tallies);
 
 /* Breeds the unit's pool, and installs the best child if it is no worse. */
 void dgann_improve_breed(dgann_distributed *run, const subproblem *problem);
