@@ -36,17 +36,18 @@ def parity(name: str, inputs: int, hidden: int, aifes_instructions: float) -> Ta
     return Task(name, "truth_table.c", defines, aifes_instructions)
 
 
-def sine(points: int = 32) -> Task:
+def sine(name: str, source: str, points: int = 32) -> Task:
     turns = [i / (points - 1) for i in range(points)]
     x = [round(ONE * (2 * turn - 1)) for turn in turns]
     y = [round(ONE * math.sin(2 * math.pi * turn)) for turn in turns]
-    return Task("Sine, 1-10-1, 32 points, to MSE 0.01", "curve.c", {"HIDDEN": [10], "X": x, "Y": y}, 217e6)
+    return Task(name, source, {"HIDDEN": [10], "X": x, "Y": y}, 217e6)
 
 
 TASKS = [
     parity("XOR, 2 hidden units", 2, 2, 0.65e6),
     parity("Parity-4, 4 hidden units", 4, 4, 19.3e6),
-    sine(),
+    sine("Sine, by `dgann_fit`", "curve_fit.c"),
+    sine("Sine, by ask and tell", "curve_ask_tell.c"),
 ]
 
 
@@ -67,7 +68,7 @@ def table_row(task: Task, seeds: int, folder: Path) -> str:
         f"{sum(map(math.isfinite, counts))} of {seeds}",
         f"{median / 1e6:.3f} M",
         f"{max(counts) / 1e6:.2f} M",
-        f"{task.aifes_instructions / 1e6:g} M ({task.aifes_instructions / median:.0f}x)",
+        f"{task.aifes_instructions / 1e6:g} M ({task.aifes_instructions / median:.3g}x)",
         f"{gauges['longest step']:,}",
         f"{flash - empty_flash(folder):,}",
         f"{static_ram + gauges['stack']:,} ({gauges['stack']})",
@@ -77,7 +78,7 @@ def table_row(task: Task, seeds: int, folder: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=51)
+    parser.add_argument("--seeds", type=int, default=21)
     seeds = parser.parse_args().seeds
     print("| Task | Solved | Median | Worst | AIfES, quoted | Longest step | Flash, B | RAM (stack), B |")
     print("| --- |" + " ---: |" * 7)

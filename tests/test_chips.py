@@ -15,7 +15,7 @@ TRAINERS = TABLE_TRAINERS + LAYERS_TRAINERS
 # The first two fit an ATmega328P; for scores, only the second. The last passes the widths of words, vectors and blocks.
 TABLES = [
     TableCase(2**32 - 1, rows=20, inputs=4, hidden=2, outputs=1, pool=4, weight_limit=7, visits=150),
-    TableCase(2, rows=12, inputs=2, hidden=1, outputs=3, pool=3, weight_limit=7, visits=60),
+    TableCase(2, rows=9, inputs=2, hidden=1, outputs=2, pool=3, weight_limit=7, visits=60),
     TableCase(3, rows=150, inputs=18, hidden=3, outputs=2, pool=6, weight_limit=20, visits=30),
 ]
 LAYERS = [

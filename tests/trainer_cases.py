@@ -4,7 +4,7 @@ import functools
 from array import array
 from typing import NamedTuple
 
-from targets import ROOT, run_c
+from targets import ROOT, reported, run_c
 
 from pydgann.core.aggregation import FastConfig, PaperConfig, start_aggregation
 from pydgann.core.distributed import BitTable, Config, Rules, start_distributed
@@ -14,7 +14,8 @@ from pydgann.export.stored import pack_network
 
 TABLE_TRAINERS = ("fast", "scores", "paper", "restricted")
 LAYERS_TRAINERS = ("fit_numbers", "fit_classes", "aggregation_fast", "aggregation_paper")
-POOL_BYTES = {"avr": 1300, "cortex-m0": 14_000}
+MOST_STACK = 768  # as docs/firmware.md states
+POOL_BYTES = {"avr": 1450, "cortex-m0": 14_000}
 
 
 class TableCase(NamedTuple):
@@ -117,13 +118,15 @@ def c_results(target, trainer, cases, folder):
                     board_print("\\n");
                 }}
             }}
+            board_report("stack", board_stack_peak());
             return 0;
         }}
     """
     printed = run_c(target, source, folder, core=True, flags=[f"-I{ROOT / 'tests' / 'c'}"])
     assert "failed at line" not in printed, printed
+    assert reported(printed)["stack"] <= MOST_STACK
     results = {}
-    for line in printed.splitlines():
+    for line in printed.splitlines()[:-1]:
         kernels, *result = map(int, line.split())
         results.setdefault(kernels, []).append(result)
     return results

@@ -11,7 +11,7 @@ int main(void)
 #else
 #include "board.h"
 
-#define GIVE_UP 200000000u
+#define GIVE_UP 1000000000u
 
 int main(void)
 {

@@ -28,8 +28,10 @@ void board_exit(int status)
 /* The emulator is told that an instruction takes 64 ns, and the timer ticks every 62.5. */
 uint32_t board_clock(void)
 {
+    static uint64_t ticks; /* wider than the timer, so that the count wraps at 2^32 too */
     TIMER0(CAPTURE) = 1;
-    return (uint32_t)((uint64_t)TIMER0(CAPTURED) * 125 / 128);
+    ticks += TIMER0(CAPTURED) - (uint32_t)ticks;
+    return (uint32_t)(ticks * 125 / 128);
 }
 
 void reset(void)
