@@ -2,14 +2,20 @@
 
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from targets import CORE, ROOT, board, call, need_arduino, reported, run_c
 
-from pydgann import Model
+import pydgann
 from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.schema import Column, Numbers, Quantity, Schema
+
+
+@pytest.fixture(autouse=True)
+def scripts_import_the_package_under_test(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(pydgann.__file__).parent.parent))
 
 
 def run_example(name):
@@ -58,4 +64,4 @@ def test_the_reference_names_every_public_function():
 def one_input_line():
     schema, encoding = Schema((Column("adc"),), InputType.INT16), Encoding(InputType.INT16, (Feature(0),))
     network = Network(1, (), (Unit((3,), 0, Activation.LINEAR),))
-    return Model(schema, encoding, network, Numbers((Quantity("degrees", 5),)))
+    return pydgann.Model(schema, encoding, network, Numbers((Quantity("degrees", 5),)))
