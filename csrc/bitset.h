@@ -13,6 +13,13 @@ typedef uint32_t word;
 /* Before column 0 comes one that marks the rows that exist. Other bits are always 0. */
 #define ALL_ROWS (-1)
 
+/* MSVC lacks C99's spelling. */
+#if defined(__GNUC__) || defined(_MSC_VER)
+#define DGANN_RESTRICT __restrict
+#else
+#define DGANN_RESTRICT
+#endif
+
 /* GCC would unroll a short loop first, and then fail to vectorise it. */
 #if defined(__GNUC__) && __GNUC__ >= 8 && SIZE_MAX > 0xFFFFFFFFu
 #define DGANN_KEEP_LOOP _Pragma("GCC unroll 1")
@@ -58,11 +65,11 @@ static inline uint32_t popcount(word bits)
 }
 
 /* Adds `amount` to a tally for each of `width` columns, from `first`, that is set in `row`. */
-static inline void bitset_tally(int32_t *restrict tallies, const bit_table *table, size_t row,
+static inline void bitset_tally(int32_t *DGANN_RESTRICT tallies, const bit_table *table, size_t row,
                                 int first, size_t width, int32_t amount)
 {
     enum { LANES = DGANN_TALLY_WIDTH(0u) };
-    const word *restrict words = block_of(table, row / WORD_BITS) + first;
+    const word *DGANN_RESTRICT words = block_of(table, row / WORD_BITS) + first;
     const word bit = row_bit(row);
     for (; width > 0; width -= LANES, words += LANES, tallies += LANES) {
         DGANN_KEEP_LOOP

@@ -129,7 +129,7 @@ dgann_distributed *dgann_distributed_resume(void *arena);
     DGANN_ARRAY_SIZE(SIZE_MAX > 0xFFFFFFFFu ? ((rows) + 31u) / 32u * 32u : (rows), item_bytes)
 #define DGANN_POOLS_SIZE(rows, genes, units, spare_columns, pool)                                  \
     (DGANN_NETWORK_SIZE(units, (uint32_t)(units) * ((genes)-1u)) +                                 \
-     DGANN_ARRAY_SIZE(1u, 20u * sizeof(void *) + 68u) +                                            \
+     DGANN_ARRAY_SIZE(1u, 20u * sizeof(void *) + 72u) +                                            \
      DGANN_ARRAY_SIZE(((uint32_t)(rows) + 31u) / 32u * ((genes) + (uint32_t)(spare_columns)) +     \
                           DGANN_TALLY_WIDTH(0u),                                                   \
                       4u) +                                                                        \
@@ -149,7 +149,7 @@ dgann_distributed *dgann_distributed_resume(void *arena);
 /* The arena for scores. */
 #define DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool)                                     \
     (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool,                       \
-                           (uint32_t)41u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) +         \
+                           (uint32_t)29u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) +         \
                                (outputs) + 1u) +                                                   \
      DGANN_ARRAY_SIZE(5u, sizeof(void *)) + ((outputs) + 3u) * DGANN_ROW_ARRAY_SIZE(rows, 2u) +    \
      DGANN_ARRAY_SIZE((inputs) + (hidden), 4u))

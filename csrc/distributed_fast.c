@@ -25,7 +25,7 @@ static size_t sources_of(const dgann_distributed *run, size_t unit)
 static void add_losses(dgann_distributed *run, int sign)
 {
     const size_t room = row_room(&run->table);
-    int32_t *restrict costs = run->costs;
+    int32_t *DGANN_RESTRICT costs = run->costs;
     for (size_t m = 0; m < run->outputs; m++) {
         const int16_t *pulls = pulls_of(run, m), *sums = run->sums;
         dgann_distributed_sums(run, run->hidden + m);
@@ -43,7 +43,7 @@ static void find_costs(dgann_kernels kernels, int32_t *matters, dgann_distribute
     const size_t room = row_room(&run->table);
     const int16_t *is_on = run->sums;
     const int8_t one = 1;
-    int32_t *restrict costs = run->costs, any = 0;
+    int32_t *DGANN_RESTRICT costs = run->costs, any = 0;
     for (size_t row = 0; row < room; row++) costs[row] = 0;
     add_losses(run, -1);
     dgann_distributed_invert(run, unit, run->hidden);
@@ -107,7 +107,7 @@ static void reweight(dgann_kernels kernels, dgann_distributed *run)
     const int16_t *is_on = run->sums, fades = run->age % 4 == 0;
     const int8_t one = 1;
     for (size_t m = 0; m < run->outputs; m++) {
-        int16_t *restrict pulls = pulls_of(run, m);
+        int16_t *DGANN_RESTRICT pulls = pulls_of(run, m);
         dgann_bitset_sums(run->sums, &run->table, run->sources + m, &one, 1, 0);
         for (size_t row = 0; row < room; row++) {
             const int sign = (pulls[row] > 0) - (pulls[row] < 0);

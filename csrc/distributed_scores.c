@@ -95,9 +95,9 @@ static void find_costs(dgann_kernels kernels, dgann_distributed *run, size_t uni
     const score_state *state = run->own;
     const size_t rows = run->table.rows, column = column_of(run, unit);
     const int8_t one = 1;
-    int32_t *restrict costs = run->costs, *weights = run->tallies;
+    int32_t *DGANN_RESTRICT costs = run->costs, *weights = run->tallies;
     const int16_t *is_on = run->sums, *truths = state->truths;
-    int16_t *restrict true_weights = (int16_t *)run->chosen;
+    int16_t *DGANN_RESTRICT true_weights = (int16_t *)run->chosen;
     for (size_t k = 0; k < class_count(run); k++) {
         weights[k] = k < run->outputs ? installed_in(run, run->hidden + k)[column] : 0;
         weights[k] += k == trial ? trial_weight : 0;
@@ -181,7 +181,7 @@ static void tally_slopes(dgann_distributed *run, size_t output)
     const size_t width = tally_width(run), room = row_room(table);
     const int16_t *scores = scores_of(run, output);
     int32_t *tallies = run->tallies;
-    for (size_t i = 0; i < LEVELS * width; i++) tallies[i] = 0;
+    for (size_t i = 0; i < (LEVELS + 1u) * width; i++) tallies[i] = 0;
     for (size_t row = 0; row < table->rows; row++) {
         const int32_t lead = (int32_t)state->truths[row] - MARGIN;
         if (state->classes[row] != output) {
@@ -203,26 +203,30 @@ static void tally_slopes(dgann_distributed *run, size_t output)
     }
 }
 
+/* Once the tallies are summed twice from the top level down, a slope is a difference of two. */
+static void hinge_losses(int32_t *losses, const int32_t *summed, size_t stride)
+{
+    losses[0] = 0;
+    for (size_t t = 1, level = 2 * REACH; t < SHIFTS; t++, level--)
+        losses[t] = losses[t - 1u] + summed[level * stride] - summed[(level + STEEPEST) * stride];
+}
+
 static void refine_output(dgann_kernels kernels, move *best, dgann_distributed *run,
                           const subproblem *problem)
 {
     (void)kernels;
     const size_t width = tally_width(run);
-    int32_t *losses = run->tallies + LEVELS * width, all[SHIFTS], on[SHIFTS];
+    int32_t all[SHIFTS], on[SHIFTS];
     tally_slopes(run, problem->unit - run->hidden);
-    for (size_t j = 0; j < width; j++) losses[j] = 0;
-    for (int t = 1; t < SHIFTS; t++) {
-        int32_t *restrict next = losses + (size_t)t * width;
-        for (size_t j = 0; j < width; j++) next[j] = (next - width)[j];
-        for (int level = 1; level < LEVELS; level++) {
-            const int32_t slope = max32(0, min32(level + t - 2 * REACH, STEEPEST));
-            const int32_t *restrict tallies = run->tallies + (size_t)level * width;
-            for (size_t j = 0; slope > 0 && j < width; j++) next[j] += slope * tallies[j];
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t level = LEVELS - 1; level > 0; level--) {
+            int32_t *tallies = run->tallies + level * width;
+            for (size_t j = 0; j < width; j++) tallies[j] += tallies[width + j];
         }
     }
-    for (size_t t = 0; t < SHIFTS; t++) all[t] = losses[t * width];
+    hinge_losses(all, run->tallies, width);
     for (size_t source = 0; source < run->sources; source++) {
-        for (size_t t = 0; t < SHIFTS; t++) on[t] = losses[t * width + source + 1u];
+        hinge_losses(on, run->tallies + source + 1u, width);
         dgann_move_consider(best, run, problem, source, all, on);
     }
 }
@@ -247,7 +251,7 @@ static uint32_t wrong_row_count(const dgann_distributed *run)
 {
     const score_state *state = run->own;
     const size_t rows = run->table.rows;
-    uint16_t *restrict beaten = run->chosen;
+    uint16_t *DGANN_RESTRICT beaten = run->chosen;
     uint32_t errors = 0;
     for (size_t row = 0; row < rows; row++) beaten[row] = 0;
     for (size_t k = 0; k < class_count(run); k++) {
@@ -280,7 +284,7 @@ void dgann_scores_lay_out(dgann_distributed *run)
     run->rules = DGANN_SCORE_RULES;
     run->visit = visit;
     dgann_distributed_lay_out(run);
-    dgann_improve_lay_out(run, (LEVELS + SHIFTS) * (uint32_t)tally_width(run) + classes);
+    dgann_improve_lay_out(run, (LEVELS + 1) * (uint32_t)tally_width(run) + classes);
     score_state *state = run->own = dgann_distributed_take(run, sizeof *state);
     if (state == NULL) return;
     state->scores = dgann_distributed_take(run, room * classes * 2u);

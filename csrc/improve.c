@@ -174,9 +174,9 @@ static void ramp_losses(int32_t *losses, const int32_t *tallies, size_t stride, 
 static size_t choose_near_rows(dgann_distributed *run, const subproblem *problem, int levels)
 {
     const size_t rows = run->table.rows;
-    const int32_t *restrict costs = run->costs;
-    int16_t *restrict sums = run->sums;
-    uint16_t *restrict chosen = run->chosen;
+    const int32_t *DGANN_RESTRICT costs = run->costs;
+    int16_t *DGANN_RESTRICT sums = run->sums;
+    uint16_t *DGANN_RESTRICT chosen = run->chosen;
     size_t count = 0;
     for (size_t row = 0; row < rows; row++) {
         const int level = sums[row] + REACH + (costs[row] > 0 ? 0 : problem->ramp - 1);
