@@ -1,7 +1,9 @@
 """The errors that a user's mistake raises, and checks that several modules share."""
 
+import math
 import operator
 from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 
@@ -37,6 +39,18 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
         raise InputTypeError(f"{name} must be a whole number, not {value!r}") from None
     if not low <= number <= high:
         raise InputError(f"{name} must be from {low:,} to {high:,}, not {number:,}")
+    return number
+
+
+def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """Return `value` as a float, if it is a finite number from `low` to `high`."""
+    if not isinstance(value, Real):
+        raise InputTypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not math.isfinite(number):
+        raise InputError(f"{name} must be finite, not {number}")
+    if not low <= number <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
     return number
 
 

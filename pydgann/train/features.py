@@ -19,12 +19,15 @@ from pydgann.core.encoding import (
 )
 from pydgann.core.network import ONE
 from pydgann.data.dataset import Dataset
+from pydgann.data.schema import Quantity
+from pydgann.errors import real_number
 
 LEVEL_LIMIT = 2 * ONE - 1
 _SAMPLE_ROWS = 4096
 _CENTRE_STEP = 256  # coarse centres take fewer bytes
 _MOST_CATEGORIES = 64
 _MOST_FEATURES = 4096
+_LARGEST_TARGET = 1e100  # so that a squared error is still a float
 
 
 def sampled_numbers(readings: Readings, column: int, input_type: InputType) -> tuple[list[float], int]:
@@ -64,6 +67,15 @@ def level(
     scale = _safe_scale(wanted, values, input_type)
     centre = round(math.ldexp(values[len(values) // 2], scale) / _CENTRE_STEP) * _CENTRE_STEP
     return Feature(column, scale, centre)
+
+
+def quantity(name: str, low: float, high: float) -> Quantity:
+    """A scale on which targets from `low` to `high` span about +-ONE."""
+    size = real_number(f"the size of {name}", max(-low, high), 0, _LARGEST_TARGET)
+    # Exported answers are 32 bits wide, so values far from zero keep fewer digits.
+    reach = max((high - low) * math.sqrt(0.5), size * 2.0**-16, 1 / _LARGEST_TARGET) if size else 1.0
+    shift = ONE.bit_length() - math.frexp(reach)[1]
+    return Quantity(name, shift, round(math.ldexp((low + high) / 2, shift)))
 
 
 def _thresholds(values: Sequence[float], column: int, input_type: InputType, count: int) -> list[Feature]:

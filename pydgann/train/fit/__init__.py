@@ -1,0 +1,129 @@
+"""`fit`: the most accurate model that a flash budget holds."""
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+from pydgann import core
+from pydgann.data import Dataset, build_dataset
+from pydgann.errors import Interrupted, one_of, whole_number
+from pydgann.model import Model
+from pydgann.train.fit.search import Search, Settings
+from pydgann.train.workers import thread_count, workers
+
+DEFAULT_EFFORT = 3
+
+Callback = Callable[[int, int, Model | None], bool | None]
+
+
+def fit(
+    X: Any,
+    y: Any,
+    *,
+    max_bytes: int | None = None,
+    seed: int = 0,
+    effort: int = DEFAULT_EFFORT,
+    task: str | None = None,
+    group: Any = None,
+    ignore: Any = None,
+    keep: Any = None,
+    categorical: Any = None,
+    input_type: str | None = None,
+    class_weight: str = "auto",
+    no_multiply: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    backend: str | None = None,
+    callback: Callback | None = None,
+    progress: bool = True,
+) -> Model:
+    """Train the most accurate model whose C takes at most `max_bytes` of a Cortex-M0+'s flash.
+
+    With no budget, this is the smallest model that validates as well as the best. X is rows: lists, a NumPy
+    array or a DataFrame. `model.report` has the results on held-out rows. One seed and effort give one
+    model, whatever `jobs`, `executor` and `backend` are.
+
+    effort:       scales the work, from 1 up
+    task:         "classes" or "numbers"; by default, y's values tell
+    group:        a column, or an entry for each row, that names runs to hold out whole
+    ignore, keep: columns to leave out; columns to learn from though they look like identifiers or times
+    categorical:  columns whose numbers are names
+    input_type:   "uint8", "int16", "int32" or "float", for the exported C
+    class_weight: "auto" weighs rare classes up, "balanced" weighs all classes alike, "none" all rows
+    no_multiply:  keep to models whose C needs no multiplication
+    jobs:         threads; by default, one for each core
+    executor:     runs the candidates instead, on other processes or machines
+    callback:     called as (steps done, steps planned, best model so far or None); return True to stop
+    progress:     show a bar, if stderr is a terminal
+    """
+    dataset = build_dataset(
+        X, y, task=task, group=group, ignore=ignore, keep=keep, categorical=categorical, input_type=input_type
+    )
+    return fit_dataset(
+        dataset,
+        max_bytes=max_bytes,
+        seed=seed,
+        effort=effort,
+        class_weight=class_weight,
+        no_multiply=no_multiply,
+        jobs=jobs,
+        executor=executor,
+        backend=backend,
+        callback=callback,
+        progress=progress,
+    )
+
+
+def fit_dataset(
+    dataset: Dataset,
+    *,
+    max_bytes: int | None = None,
+    seed: int = 0,
+    effort: int = DEFAULT_EFFORT,
+    class_weight: str = "auto",
+    no_multiply: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    backend: str | None = None,
+    callback: Callback | None = None,
+    progress: bool = True,
+) -> Model:
+    """`fit`, for a table that has been read already."""
+    settings = Settings(
+        max_bytes=None if max_bytes is None else whole_number("max_bytes", max_bytes, 0, 2**31),
+        seed=whole_number("seed", seed, 0, core.MAX_SEED),
+        effort=whole_number("effort", effort, 1, 100),
+        class_weight=one_of("class_weight", class_weight, ("auto", "balanced", "none")),
+        no_multiply=bool(no_multiply),
+        backend=backend,
+    )
+    with workers(thread_count(jobs, core.backend(backend)), executor) as team, _bar(progress) as show:
+        search = Search(dataset, settings, team)
+        try:
+            for done, planned in search.steps():
+                show(done, planned)
+                if callback and callback(done, planned, model := search.model()) and model is not None:
+                    return model
+        except KeyboardInterrupt:
+            raise Interrupted(search.model()) from None
+    model = search.model()
+    assert model is not None
+    return model
+
+
+@contextmanager
+def _bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
+    if not (wanted and sys.stderr and sys.stderr.isatty()):
+        yield lambda done, planned: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="Training", leave=False, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+
+        def show(done: int, planned: int) -> None:
+            bar.total = planned
+            bar.update(done - bar.n)
+
+        yield show

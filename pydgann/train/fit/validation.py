@@ -1,0 +1,88 @@
+"""Which rows train a candidate and which judge it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+from pydgann.data.dataset import Dataset
+
+FOLDS = 5
+_BLOCKS = 4 * FOLDS  # several a fold, so that each fold spans a table that is sorted
+_SKEW = 4  # `auto` weighs a class up until the commonest outweighs it by no more than this
+_MOST_WEIGHT = 100
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows of each fold, in the table's order."""
+
+    folds: list[list[int]]
+    how: str
+
+
+def rows_by_class(dataset: Dataset, rows: Iterable[int]) -> list[list[int]]:
+    """Numbers count as one class."""
+    if dataset.labels is None:
+        return [list(rows)]
+    found: list[list[int]] = [[] for _ in dataset.labels]
+    targets = dataset.targets
+    for row in rows:
+        found[int(targets[row])].append(row)
+    return found
+
+
+def _blocks(rows: list[int]) -> list[list[int]]:
+    """Cut a class's rows into contiguous blocks. A burst of neighbouring rows stays whole if it can."""
+    gaps = [i for i in range(1, len(rows)) if rows[i] != rows[i - 1] + 1]
+    count = min(_BLOCKS, len(rows))
+    cuts = [len(rows) * i // count for i in range(1, count)]
+    if len(gaps) + 1 >= FOLDS:
+        spaced = iter(gaps)
+        cuts = sorted({next((gap for gap in spaced if gap >= cut), len(rows)) for cut in cuts} - {len(rows)})
+    return [rows[start:end] for start, end in zip([0, *cuts], [*cuts, len(rows)], strict=True)]
+
+
+def split(dataset: Dataset) -> Split:
+    folds: list[list[int]] = [[] for _ in range(FOLDS)]
+    if dataset.groups is not None:
+        runs = defaultdict(list)
+        for group, rows in groupby(range(dataset.readings.rows), dataset.groups.__getitem__):
+            runs[group] += rows
+        for run in sorted(runs.values(), key=len, reverse=True):
+            min(folds, key=len).extend(run)
+        how = "whole groups"
+    else:
+        turn = 0
+        for members in filter(None, rows_by_class(dataset, range(dataset.readings.rows))):
+            for block in _blocks(members):
+                folds[turn % FOLDS] += block
+                turn += 1
+        how = "contiguous blocks" + (" of each class" if dataset.labels else "")
+    return Split([sorted(fold) for fold in folds if fold], how)
+
+
+def class_weights(dataset: Dataset, mode: str) -> tuple[float, ...] | None:
+    """None if every class weighs the same."""
+    if dataset.labels is None or mode == "none":
+        return None
+    counted = Counter(dataset.targets)
+    counts = [max(counted[index], 1) for index in range(len(dataset.labels))]
+    if mode == "balanced":
+        weights = [max(counts) / count for count in counts]
+    else:  # a class of a row or two may well be a typing slip, so it gains little
+        weights = [max(1.0, min(max(counts) / (_SKEW * count), count * count, _MOST_WEIGHT)) for count in counts]
+    return tuple(weights) if max(weights) > 1 else None
+
+
+def sample(dataset: Dataset, rows: Iterable[int], weights: Sequence[float] | None, most: int) -> list[int]:
+    """About `most` of the rows at most, evenly spread. A class's weight becomes repeats of its rows."""
+    classes = rows_by_class(dataset, rows)
+    shares = [len(members) * weight for members, weight in zip(classes, weights or [1] * len(classes), strict=True)]
+    scale = min(1.0, most / sum(map(round, shares)))
+
+    def spread(members: list[int], share: float) -> list[int]:
+        count = max(round(share * scale), min(len(members), FOLDS))
+        return members if count == len(members) else [members[i * len(members) // count] for i in range(count)]
+
+    return list(chain.from_iterable(map(spread, classes, shares)))
