@@ -206,7 +206,7 @@ def parallel_units(options: argparse.Namespace) -> None:
         for seed in range(FIRST_SEED, FIRST_SEED + seeds):
             run = start_distributed(row.table.bits, Config(Rules.PAPER, row.hidden, seed, 40, 16), "c")
             for _ in range(iterations):
-                visits = [timeit.timeit(partial(run.step, 1), number=1) for _ in range(units)]
+                visits = [timeit.timeit(partial(run.step, 1), timer=time.thread_time, number=1) for _ in range(units)]
                 serial, parallel = serial + math.fsum(visits), parallel + max(visits)
             errors += run.step(0).best_errors
         fast = [DistributedGA(row.table, hidden=row.hidden, seed=FIRST_SEED + seed) for seed in range(seeds)]

@@ -33,6 +33,7 @@ def test_any_partial_table_with_free_outputs_comes_out_exact(c_core, inputs, out
     chance = random.Random(seed)
     X = chance.sample(list(product((0, 1), repeat=inputs)), chance.randint(1, 2**inputs))
     Y = [[chance.choice([0, 1, 1, None]) for _ in range(outputs)] for _ in X]
+    Y[0][0] = seed % 2
     model = solve(X, Y, seed=seed, effort=1)
     assert model.score(X, Y) == 1
     assert naive_errors(model.network, as_truth_table(X, Y).bits) == 0

@@ -171,6 +171,7 @@ def test_arrays_and_frames_give_the_same_bits_as_lists(kind):
         ([[0], [None]], [0, 1], "a missing value"),
         ([[0], [1]], [0, "yes"], "holds 'yes'"),
         ([[0], [-1], [1]], [0, 0, 1], "both 0 and -1"),
+        ([[0], [1]], [None, None], "sets no output"),
         ([[], []], [0, 1], "at least one input"),
     ],
 )

@@ -99,6 +99,8 @@ def _truth_table(source: str, inputs: Sequence[Cells], outputs: Sequence[Cells],
     require_distinct(source, output_names)
     input_bits, signed_inputs = _bit_columns(inputs, free_allowed=False)
     output_bits, signed_outputs = _bit_columns(outputs, free_allowed=True)
+    if all(column.count(EITHER) == len(column) for column in output_bits):
+        raise InputError(f"{source} sets no output on any row")
     # Outputs that are never off do not show their spelling, so they take that of the inputs.
     signed_outputs |= signed_inputs and not any(0 in column for column in output_bits)
     spelling = (False, True) if all(map(_is_boolean, outputs)) else (-1 if signed_outputs else 0, 1)
