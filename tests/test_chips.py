@@ -12,7 +12,8 @@ from pydgann.core.network import MAX_SOURCES, MAX_UNITS, ONE, Activation
 PORTABLE, NEON = 1, 4
 TRAINERS = TABLE_TRAINERS + LAYERS_TRAINERS
 
-# The first two fit an ATmega328P; for scores, only the second. The last passes the widths of words, vectors and blocks.
+# The first two fit an ATmega328P; for scores, only the second.
+# The last passes the widths of words, vectors and blocks.
 TABLES = [
     TableCase(2**32 - 1, rows=20, inputs=4, hidden=2, outputs=1, pool=4, weight_limit=7, visits=150),
     TableCase(2, rows=9, inputs=2, hidden=1, outputs=2, pool=3, weight_limit=7, visits=60),
@@ -52,7 +53,7 @@ def tables_up_to_the_limits(trainer, random):
         (3, 1, distributed.MAX_HIDDEN, 1, 2),
         (3, 2, 1, most_outputs, 2),
         (5, 2, 1, 1, 255),
-        *(tuple(some(random, most) for most in (600, 40, 9, 5)) + (1 + some(random, 9),) for _ in range(20)),
+        *((*(some(random, most) for most in (600, 40, 9, 5)), 1 + some(random, 9)) for _ in range(20)),
     ]
     for rows, inputs, hidden, outputs, pool in shapes:
         highest = distributed.highest_weight_limit(rules, inputs + hidden)

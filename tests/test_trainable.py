@@ -135,7 +135,8 @@ int main(void)
     if (m_learner_refine(&run, arena, sizeof arena, &learner, x, y, ROWS, OUTPUTS_ONLY)) return 3;
     for (int visit = 0; visit < 10 * M_LEARNER_SWEEP; visit++) dgann_fit_step(run, 1);
     if (m_learner_save(stored, sizeof stored, eeprom_update_byte, &learner)) return 4;
-    if (m_learner_init(&learner) || m_learner_load(&learner, stored, sizeof stored, eeprom_read_byte)) return 5;
+    m_learner_init(&learner);
+    if (m_learner_load(&learner, stored, sizeof stored, eeprom_read_byte)) return 5;
     dgann_get_byte get = eeprom_read_byte;
     for (size_t i = 0; i < sizeof stored; i++) board_print_number(get ? get(stored + i) : stored[i]);
     board_print("\n");
