@@ -124,7 +124,7 @@ static const m_input_t x[] = {X};
 static const int32_t y[] = {Y};
 enum { ROWS = sizeof y / sizeof *y };
 static uint8_t EEMEM stored[M_LEARNER_STORED_SIZE];
-static uint8_t arena[M_LEARNER_ARENA_SIZE(ROWS)];
+static uint8_t arena[M_LEARNER_ARENA_SIZE(ROWS, OUTPUTS_ONLY)];
 static m_learner learner;
 
 int main(void)
@@ -133,7 +133,7 @@ int main(void)
     if (m_learner_init(&learner)) return 1;
     if (m_learner_load(&learner, stored, sizeof stored, eeprom_read_byte) != DGANN_ERR_DAMAGED) return 2;
     if (m_learner_refine(&run, arena, sizeof arena, &learner, x, y, ROWS, OUTPUTS_ONLY)) return 3;
-    for (int visit = 0; visit < 10 * M_LEARNER_SWEEP; visit++) dgann_fit_step(run, 1);
+    dgann_fit_step(run, 10 * M_LEARNER_SWEEP(OUTPUTS_ONLY));
     if (m_learner_save(stored, sizeof stored, eeprom_update_byte, &learner)) return 4;
     m_learner_init(&learner);
     if (m_learner_load(&learner, stored, sizeof stored, eeprom_read_byte)) return 5;

@@ -67,6 +67,7 @@ def trainable_section(model: "Model", name: str) -> str:
         features=network.inputs,
         hidden=len(network.hidden),
         weights=sum(len(unit.weights) for unit in network.units),
+        output_weights=sum(len(unit.weights) for unit in network.outputs),
         stored=_table(pack_network(network, encoding_hash(model))),
         feature_table=_table(f"{{{f.centre}, {f.column}, {f.scale}, {f.test}}}" for f in features),
         limit=encoding.limit,

@@ -4,7 +4,7 @@
 #include <avr/eeprom.h>
 #include <dgann.h>
 
-enum { POINTS = 3, SWEEPS = 4 };
+enum { POINTS = 3, OUTPUTS_ONLY = 1, SWEEPS = 4 };
 
 // What the ADC read in three baths, and their temperatures in the model's fixed point.
 const curve_input_t readings[POINTS] = {256, 540, 800};
@@ -15,11 +15,12 @@ curve_learner learner;
 
 bool calibrate()
 {
-    uint8_t arena[CURVE_LEARNER_ARENA_SIZE(POINTS)];
+    uint8_t arena[CURVE_LEARNER_ARENA_SIZE(POINTS, OUTPUTS_ONLY)];
     dgann_fit *run;
-    if (curve_learner_refine(&run, arena, sizeof arena, &learner, readings, degrees, POINTS, 1))
+    if (curve_learner_refine(&run, arena, sizeof arena, &learner, readings, degrees, POINTS,
+                             OUTPUTS_ONLY))
         return false;
-    dgann_fit_step(run, SWEEPS * CURVE_LEARNER_SWEEP);
+    dgann_fit_step(run, SWEEPS * CURVE_LEARNER_SWEEP(OUTPUTS_ONLY));
     return curve_learner_save(stored, sizeof stored, eeprom_update_byte, &learner) == DGANN_OK;
 }
 
