@@ -30,6 +30,7 @@ typedef struct {
     uint32_t stalled;
     uint8_t negated; /* a bit for each pair whose negative did better */
     uint8_t keep_weights;
+    uint8_t widening; /* how many bits wider than the first this attempt's range starts */
 } fast_run;
 
 typedef char fast_run_must_fit[sizeof(fast_run) <= DGANN_AGGREGATION_STATE_ ? 1 : -1];
@@ -124,7 +125,7 @@ static void adapt_range(fast_run *fast)
 static void begin_attempt(fast_run *fast)
 {
     for (size_t i = 0; i < (size_t)DGANN_PATHS_ * fast->run.genes; i++) fast->paths[i] = 0;
-    fast->range = fast->first_range;
+    fast->range = min32(fast->first_range, MAX_RANGE >> fast->widening) << fast->widening;
     fast->record = INT64_MAX;
     fast->age = fast->stalled = 0;
 }
@@ -134,10 +135,13 @@ static void restart_if_stuck(fast_run *fast)
     dgann_aggregation *run = &fast->run;
     const uint32_t patience = PATIENCE + run->genes / 2u + ++fast->age / 4u;
     if (++fast->stalled <= patience && fast->range >= MIN_RANGE) return;
-    if (fast->keep_weights)
+    if (fast->keep_weights) {
+        /* The best may need a nudge or a leap, so attempts take turns at four ranges. */
         for (uint16_t i = 0; i < run->genes; i++) run->sum[i] = run->best[i];
-    else
+        fast->widening = (uint8_t)((fast->widening + 2u) % 8u);
+    } else {
         dgann_aggregation_scatter(run);
+    }
     begin_attempt(fast);
 }
 
@@ -203,6 +207,7 @@ dgann_status dgann_aggregation_init_fast(dgann_aggregation **run, void *arena, s
     const int32_t range = config->range ? config->range : 2 * DGANN_RANGE_ONE;
     fast->first_range = max32(dgann_aggregation_scale(*run, range), 2 * MIN_RANGE);
     fast->keep_weights = config->keep_weights;
+    fast->widening = 0;
     begin_attempt(fast);
     begin_step(fast);
     return DGANN_OK;

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sample_models import larger, mean_plus_one
 
 from pydgann import InputError, InputTypeError
 from pydgann.errors import Interrupted
@@ -114,6 +115,17 @@ def test_training_goes_on_from_a_saved_model(c_core, tmp_path, first, rules):
     assert ga.best == start
     assert squared_error(ga.fit(X, Y, max_evaluations=200)) <= 1.01 * squared_error(start)
     assert AggregationGA((1, 10, 1), start=start, rules=rules).ask()[0].predict(X) == start.predict(X)
+
+
+def test_a_model_of_integers_or_classes_can_be_the_start(backend):
+    rows = [[1, 5], [9, 2], [4, 4]]
+    for start in (larger(), mean_plus_one()):
+        candidate = AggregationGA(start=start, backend=backend).ask()[0]
+        assert list(map(candidate.predict, rows)) == start.predict(rows)
+    with pytest.raises(InputError, match="must be a model of numbers"):
+        AggregationGA(start=larger()).fit(rows, [0, 1, 0])
+    with pytest.raises(InputError, match="does not have the layers"):
+        AggregationGA((2, 9, 1), start=larger())
 
 
 def test_ctrl_c_keeps_the_best_so_far(c_core, monkeypatch):

@@ -81,7 +81,7 @@ def test_c_and_python_ask_for_the_same_candidates(c_core, shape, config, seed, k
 @pytest.mark.parametrize("keep_weights", [False, True])
 def test_c_and_python_agree_through_saturation_and_restarts(c_core, loss, keep_weights):
     in_c, in_python = twins(network(), FastConfig(), keep_weights=keep_weights)
-    assert play(in_c, loss, 250) == play(in_python, loss, 250)
+    assert play(in_c, loss, 400) == play(in_python, loss, 400)
 
 
 @given(networks, configs, st.integers(1, 9))

@@ -16,11 +16,11 @@ from pydgann.data import read_numeric, read_readings
 from pydgann.data.schema import Numbers
 from pydgann.data.table import as_columns
 from pydgann.data.target import target_numbers
-from pydgann.errors import InputError, InputTypeError, Interrupted, one_of, whole_number
+from pydgann.errors import InputError, InputTypeError, Interrupted, one_of, real_number, whole_number
 from pydgann.model import Model
-from pydgann.train.aggregation_rules import FastRules, PaperRules, Rules, real_number
+from pydgann.train.aggregation_rules import FastRules, PaperRules, Rules
 from pydgann.train.candidate import Candidate
-from pydgann.train.layers import at_shift, input_spans, layered_network, plain_model, scaled_to
+from pydgann.train.layered import at_shift, input_spans, layered_network, plain_model, scaled_to
 from pydgann.train.table_search import FastSearch, PaperSearch, ScaledTable, Search
 
 DEFAULT_EVALUATIONS = 100_000

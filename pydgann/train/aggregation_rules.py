@@ -1,25 +1,11 @@
 """The settings of the aggregation GA's two sets of rules."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, ClassVar
 
 from pydgann.core.aggregation import MAX_POPULATION, MAX_RANGE, RANGE_ONE, FastConfig, PaperConfig
 from pydgann.core.network import WEIGHT_SHIFT
-from pydgann.errors import InputError, InputTypeError, whole_number
-
-
-def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    """Return `value` as a float, if it is a finite number from `low` to `high`."""
-    if not isinstance(value, Real):
-        raise InputTypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
-    if not math.isfinite(number):
-        raise InputError(f"{name} must be finite, not {number}")
-    if not low <= number <= high:
-        raise InputError(f"{name} must be from {low:g} to {high:g}, not {number:g}")
-    return number
+from pydgann.errors import real_number, whole_number
 
 
 def _fixed_range(name: str, value: Any) -> int:
@@ -31,15 +17,13 @@ class FastRules:
     """Ranges adapt, so these rarely need setting. Weights move in steps of 1/1024 and saturate at +-32."""
 
     range: float = 2.0  # of the first increments that `ask` tries on a new network
-    refining_range: float = 0.125  # the same, on a network that is trained already
+    refining_range: float = 1 / 32  # the same, on a network that is trained already
 
     weight_shift: ClassVar[int] = WEIGHT_SHIFT
 
     def config(self, keep_weights: bool) -> FastConfig:
-        fresh, refining = (
-            _fixed_range("range", self.range),
-            _fixed_range("refining_range", self.refining_range),
-        )
+        fresh = _fixed_range("range", self.range)
+        refining = _fixed_range("refining_range", self.refining_range)
         return FastConfig(refining if keep_weights else fresh)
 
 

@@ -1,6 +1,7 @@
 """Binds csrc/aggregation.c."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,7 +48,7 @@ class Draft:
         return read_network(self._network)
 
 
-class Run:
+class Run(ABC):
     """What both sets of rules share. Each says how to start a run, and how to resume one."""
 
     def __init__(self, shape: Network, arena: Arena) -> None:
@@ -61,8 +62,9 @@ class Run:
         check(init(run, self._arena.start, self._arena.size, self._network.pointer, config))
         self._run = run[0]
 
+    @abstractmethod
     def _resume(self) -> Any:
-        raise NotImplementedError
+        """The `dgann_aggregation *` of a copied arena."""
 
     def __getstate__(self) -> tuple[Network, Arena]:
         return self._shape, self._arena

@@ -1,5 +1,6 @@
 """Twin of csrc/aggregation.c."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -42,7 +43,7 @@ class Draft(RowRunner):
         return self._network
 
 
-class Run:
+class Run(ABC):
     """The loop. Each set of rules adds `propose` and `learn`."""
 
     def __init__(self, network: Network, seed: int, keep_weights: bool) -> None:
@@ -54,11 +55,13 @@ class Run:
         self._evaluations = self._steps = self._batch = self._told = 0
         self._sum = self.read_genes() if keep_weights else self.scatter()
 
+    @abstractmethod
     def propose(self, index: int) -> list[int]:
-        raise NotImplementedError
+        """The increment of a candidate in this batch."""
 
+    @abstractmethod
     def learn(self, index: int, loss: int) -> None:
-        raise NotImplementedError
+        """Take that candidate's loss. After the batch's last, decide the next batch."""
 
     def scale(self, reals: Sequence[int]) -> list[int]:
         step = ONE // RANGE_ONE << self._shape.units[0].shift

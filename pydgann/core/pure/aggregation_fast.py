@@ -23,8 +23,9 @@ class FastRun(Run):
     def __init__(self, network: Network, config: FastConfig, seed: int, keep_weights: bool) -> None:
         super().__init__(network, seed, keep_weights)
         self._batch = BATCH
-        self._first_range = max(*self.scale([config.range]), 2 * MIN_RANGE)
+        self._first_range = self._range = max(*self.scale([config.range]), 2 * MIN_RANGE)
         self._keep_weights = keep_weights
+        self._widening = 0
         self._losses = [0] * BATCH
         self.begin_attempt()
         self.begin_step()
@@ -61,7 +62,7 @@ class FastRun(Run):
 
     def begin_attempt(self) -> None:
         self._paths: list[list[int]] = [[0] * self._genes for _ in RATE_BITS]
-        self._range: int = self._first_range
+        self._range = min(self._first_range << self._widening, MAX_RANGE)
         self._record = WORST_LOSS
         self._age = self._stalled = 0
 
@@ -69,7 +70,10 @@ class FastRun(Run):
         self._age += 1
         self._stalled += 1
         if self._stalled > PATIENCE + self._genes // 2 + self._age // 4 or self._range < MIN_RANGE:
-            self._sum = self._best if self._keep_weights else self.scatter()
+            if self._keep_weights:
+                self._sum, self._widening = self._best, (self._widening + 2) % 8
+            else:
+                self._sum = self.scatter()
             self.begin_attempt()
 
     def begin_step(self) -> None:

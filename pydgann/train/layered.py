@@ -15,10 +15,9 @@ from pydgann.core.pure.network import unit_mass
 from pydgann.data import NumericExamples
 from pydgann.data.schema import Column, Numbers, Quantity, Schema
 from pydgann.data.table import default_names
-from pydgann.errors import InputError, InputTypeError, one_of, whole_number
+from pydgann.errors import InputError, InputTypeError, one_of, real_number, whole_number
 from pydgann.model import Model
-from pydgann.train.aggregation_rules import real_number
-from pydgann.train.features import level
+from pydgann.train.features import level, quantity
 
 ACTIVATIONS = {
     "tanh": Activation.TANH,
@@ -29,7 +28,6 @@ ACTIVATIONS = {
 }
 _ONE_SHIFT = ONE.bit_length() - 1
 _LARGEST_INPUT = 1e38
-_LARGEST_TARGET = 1e100  # so that a squared error is still a float
 
 Span = tuple[float, float]
 
@@ -107,15 +105,12 @@ def _encoding(spans: Sequence[Span]) -> Encoding:
 def _quantity(name: str, values: Sequence[float], activation: Activation) -> Quantity:
     """A scale on which the values span about +-ONE, if the output's activation leaves a choice."""
     low, high = min(values), max(values)
-    size = real_number(f"the size of {name}", max(-low, high), 0, _LARGEST_TARGET)
-    if activation == Activation.RELU:
-        low, high = -size, size
-    elif activation != Activation.LINEAR:
-        return Quantity(name, _ONE_SHIFT)
-    # Exported answers are 32 bits wide, so values far from zero keep fewer digits.
-    reach = max((high - low) * math.sqrt(0.5), size * 2.0**-16, 1 / _LARGEST_TARGET) if size else 1.0
-    shift = _ONE_SHIFT + 1 - math.frexp(reach)[1]
-    return Quantity(name, shift, round(math.ldexp((low + high) / 2, shift)))
+    if activation == Activation.LINEAR:
+        return quantity(name, low, high)
+    if activation == Activation.RELU:  # whose zero must stay where it is
+        size = max(-low, high)
+        return quantity(name, -size, size)
+    return Quantity(name, _ONE_SHIFT)
 
 
 def plain_model(network: Network, spans: Sequence[Span] | None, backend: str | None) -> Model:
