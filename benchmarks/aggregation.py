@@ -1,0 +1,201 @@
+"""The aggregation GA beside pycma, SciPy's differential evolution and PyGAD, and beside its paper's claims.
+
+python benchmarks/aggregation.py [claims|tables|control|twin ...] [--seeds N] [--first-seed N]
+
+Every figure is a median over seeds, which are fresh unless --first-seed is given.
+"""
+
+import argparse
+import math
+import os
+import random
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import fmean, median
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would add to the peers' CPU time
+sys.path.append(str(Path(__file__).parent.parent / "examples"))
+
+import optimisers
+import systems
+
+from pydgann import AggregationGA, Model, PaperRules
+
+Function = Callable[[float], float]
+Cost = tuple[float, float]  # evaluations and CPU seconds, or infinities for a miss
+
+MISS = (math.inf, math.inf)
+HELD_OUT = [(2 * i + 1) / 1000 - 1 for i in range(1000)]
+GOALS = (1e-2, 1e-3, 1e-4)
+PEER_SECONDS = 2.0
+PEER_SEEDS = 5
+CONTROL_EVALUATIONS = 5_000
+# The function, its training inputs for a seed, the hidden units, and the paper's number of steps.
+EXAMPLES: dict[str, tuple[Function, Callable[[int], list[float]], int, int]] = {
+    "Sine": (systems.sine, lambda seed: systems.even_inputs(), 10, 150),
+    "Plant": (systems.plant_gain, systems.random_inputs, 30, 100),
+}
+# The simulation, the layers, and the loss that counts as solved.
+CONTROL_TASKS: dict[str, tuple[Callable[[systems.Policy], float], tuple[int, int, int], float]] = {
+    "Two poles (tuned on)": (systems.two_poles, (6, 4, 1), 0),
+    "Pendulum (not tuned on)": (systems.pendulum, (3, 4, 1), 0.25),
+}
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+def train(ga: AggregationGA, function: Function, inputs: list[float], budget: int | None = None) -> Model:
+    return ga.fit(systems.rows(inputs), list(map(function, inputs)), max_evaluations=budget)
+
+
+def held_out_error(model: Model, function: Function) -> float:
+    answers = model.predict(systems.rows(HELD_OUT))
+    return fmean((answer - function(p)) ** 2 for answer, p in zip(answers, HELD_OUT, strict=True))
+
+
+def largest_weight(model: Model) -> float:
+    return max(abs(weight) / 2**unit.shift for unit in model.network.units for weight in unit.weights)
+
+
+def rivals(example: str, activation: str, seed: int) -> list[float]:
+    """Held-out errors at equal evaluations, then that number and the paper rules' largest weight."""
+    function, inputs, hidden, steps = EXAMPLES[example]
+    paper = AggregationGA((1, hidden, 1), activation, rules=PaperRules(steps=steps), seed=seed)
+    models = [train(paper, function, inputs(seed))]
+    # One step with many generations is a plain GA in a box. A generation scores about seven members.
+    plain = [PaperRules(steps=1, generations=paper.evaluations // 7, range=box) for box in (5, 10, 32)]
+    for rules in (*plain, "fast"):
+        ga = AggregationGA((1, hidden, 1), activation, rules=rules, seed=seed)
+        models.append(train(ga, function, inputs(seed), paper.evaluations))
+    return [*(held_out_error(m, function) for m in models), paper.evaluations, largest_weight(models[0])]
+
+
+def claims(seeds: range) -> None:
+    rows = []
+    for activation in ("tanh", "hard"):
+        for example in EXAMPLES:
+            *errors, spent, weights = zip(*(rivals(example, activation, seed) for seed in seeds), strict=True)
+            cells = [f"{median(column):.2g}" for column in errors]
+            rows.append([f"{example}, {activation}", *cells, f"{median(spent):,.0f}", f"{max(weights):.0f}"])
+    boxes = [f"Plain GA in ±{box}" for box in (5, 10, 32)]
+    print_table(["Held-out MSE", "Paper rules", *boxes, "Fast rules", "Evaluations", "Largest weight"], rows)
+
+    cuts, rows = (200, 300, 400), []
+    for name, rules in (("Paper rules", PaperRules(steps=100)), ("Fast rules", "fast")):
+        row = [name]
+        for cut in cuts:
+            runs = (AggregationGA((1, 30, 1), rules=rules, seed=seed) for seed in seeds)
+            models = (train(ga, systems.plant_gain, systems.slow_wave(cut), 25_000) for ga in runs)
+            row.append(f"{median(held_out_error(model, systems.plant_gain) for model in models):.2g}")
+        rows.append(row)
+    print_table(["Held-out MSE on the plant", *(f"{cut} samples" for cut in cuts)], rows)
+
+
+def our_costs(inputs: list[float], targets: list[float], hidden: int, seed: int) -> list[Cost]:
+    """A run for each goal, timed from the lists of numbers to the finished model."""
+    costs = []
+    for goal in GOALS:
+        start = time.process_time()
+        ga = AggregationGA((1, hidden, 1), seed=seed)
+        ga.fit(systems.rows(inputs), targets, target_loss=goal, max_evaluations=1_000_000)
+        reached = ga.loss is not None and ga.loss <= goal
+        costs.append((ga.evaluations, time.process_time() - start) if reached else MISS)
+    return costs
+
+
+def middle(costs: Iterable[Cost]) -> Cost:
+    evaluations, seconds = zip(*costs, strict=True)
+    return median(evaluations), median(seconds)
+
+
+def cost_cell(cost: Cost, ours: Cost) -> str:
+    if cost == MISS:
+        return f"missed in {PEER_SECONDS:g} s (over {PEER_SECONDS / ours[1]:,.0f}x)"
+    return f"{cost[0]:,.0f}, {cost[1] * 1e3:,.1f} ms" + (
+        "" if cost is ours else f" ({cost[1] / ours[1]:,.0f}x)"
+    )
+
+
+def tables(seeds: range) -> None:
+    for example, (function, inputs, hidden, _) in EXAMPLES.items():
+        data = {seed: (inputs(seed), list(map(function, inputs(seed))), hidden, seed) for seed in seeds}
+        ours = list(map(middle, zip(*(our_costs(*data[seed]) for seed in seeds), strict=True)))
+        rows = [["Fast rules", *(cost_cell(cost, cost) for cost in ours)]]
+        # On the plant a peer takes minutes.
+        for name, peer in optimisers.ON_TABLES.items() if example == "Sine" else ():
+            runs = (optimisers.costs(peer, *data[seed], GOALS, PEER_SECONDS) for seed in seeds[:PEER_SEEDS])
+            rows.append([name, *map(cost_cell, map(middle, zip(*runs, strict=True)), ours)])
+        print_table(
+            [f"{example}: evaluations, CPU (times ours)", *(f"MSE {goal:.0e}" for goal in GOALS)], rows
+        )
+
+
+class OurController:
+    def __init__(self, layers: tuple[int, int, int], seed: int) -> None:
+        self._ga = AggregationGA(layers, seed=seed)
+        self.tell = self._ga.tell
+
+    def ask(self) -> list[systems.Policy]:
+        return [candidate.predict for candidate in self._ga.ask()]
+
+
+def solve(kind: type[OurController | optimisers.CmaController], task: str, seed: int) -> tuple[Cost, bool]:
+    """What it took to solve the task or to give up, and which of those happened."""
+    simulate, layers, goal = CONTROL_TASKS[task]
+    start, trainer, evaluations, solved = time.process_time(), kind(layers, seed), 0, False
+    while not solved and evaluations < CONTROL_EVALUATIONS:
+        losses = list(map(simulate, trainer.ask()))
+        trainer.tell(losses)
+        evaluations, solved = evaluations + len(losses), min(losses) <= goal
+    return (evaluations, time.process_time() - start), solved
+
+
+def control(seeds: range) -> None:
+    rows = []
+    for task in CONTROL_TASKS:
+        row, medians = [task], []
+        for kind in (OurController, optimisers.CmaController):
+            costs, solved = zip(*(solve(kind, task, seed) for seed in seeds), strict=True)
+            evaluations, seconds = middle(costs)
+            medians.append((evaluations, seconds))
+            row.append(f"{sum(solved)}/{len(seeds)}, {evaluations:,.0f}, {seconds:.2f} s")
+        rows.append([*row, *(f"{ours / theirs:.2f}" for ours, theirs in zip(*medians, strict=True))])
+    header = ["Solved, evaluations, CPU with the simulation", "ask/tell", "pycma"]
+    print(f"A run gives up after {CONTROL_EVALUATIONS:,} evaluations, and then counts with what it spent.\n")
+    print_table([*header, "Evaluations / pycma's", "CPU / pycma's"], rows)
+
+
+def twin(seeds: range) -> None:
+    rows = []
+    for rules in ("fast", "paper"):
+        seconds = []
+        for backend in ("c", "python"):
+            start = time.process_time()
+            ga = AggregationGA((1, 10, 1), rules=rules, seed=seeds[0], backend=backend)
+            train(ga, systems.sine, systems.even_inputs(), 10_000)
+            seconds.append((time.process_time() - start) / ga.evaluations)
+        rows.append([rules, *(f"{each * 1e6:.2f}" for each in seconds), f"{seconds[1] / seconds[0]:.0f}"])
+    print_table(["Rules, on the sine", "C, µs an evaluation", "Python", "Python / C"], rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (claims, tables, control, twin)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--seeds", type=int, default=21)
+    parser.add_argument("--first-seed", type=int, default=random.randrange(1, 10**6))
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    print(f"Seeds {seeds[0]} to {seeds[-1]}; on tables, the peers get the first {PEER_SEEDS}.\n")
+    for name in options.parts:
+        parts[name](seeds)
+
+
+if __name__ == "__main__":
+    main()
