@@ -122,6 +122,7 @@ def loop_program(shape: Shape, random: Random) -> Program:
         hidden = min(hidden, MOST_LEADING_BIASES // 2)
         outputs = min(outputs, MOST_LEADING_BIASES - hidden)
     adds = units.startswith("adds")
+    bias_shift = 0 if wiring == "lone" or units == "adds" else count(random, units == "adds<<", 20)
     loop = Loop(
         wiring,
         random.choice([packing for packing in PACKINGS if (packing.kind, packing.cell_type) == kind]),
@@ -134,9 +135,9 @@ def loop_program(shape: Shape, random: Random) -> Program:
         hidden=hidden,
         outputs=outputs,
         start=random.choice([0, width - 1, random.randrange(width), random.randrange(width)]),
-        bias_shift=0 if wiring == "lone" or units == "adds" else count(random, units == "adds<<", 20),
+        bias_shift=bias_shift,
         hidden_shift=0 if units == "relu" else count(random, units == "relu>>", 14),
-        output_bias_shift=count(random, 0, 20),
+        output_bias_shift=bias_shift if adds else count(random, 0, 20),
         output_shift=0 if head in ("argmax", "ranked") else count(random, head == "argmax>>", 30),
         lone_bias=random.choice([-1, 1]) * random.getrandbits(random.choice([7, 12, 20, 30])),
     )
@@ -221,7 +222,7 @@ def measure(programs: list[Program]) -> list[tuple[str, int]]:
             found.append((program.variants[0], outer[number] + inner[number] - EMPTY_FUNCTION_BYTES))
             continue
         found.append((program.variants[1], inner[number]))
-        if not program.surcharge:
+        if program.loop.result_type != "void":
             found.append((program.variants[0], outer[number] - EMPTY_FUNCTION_BYTES))
     return found
 
@@ -229,7 +230,14 @@ def measure(programs: list[Program]) -> list[tuple[str, int]]:
 def drawn(samples: int, random: Random) -> Iterator[Program]:
     """Loops that read x[] get no margin in the size model, so they are sampled the most."""
     for shape in shapes():
-        yield from (loop_program(shape, random) for _ in range(samples * (3 if "x" in shape.reader else 1)))
+        times = (
+            (12 if shape.wiring == "layered" else 4)
+            if shape.reader == "x"
+            else 3
+            if "x" in shape.reader
+            else 1
+        )
+        yield from (loop_program(shape, random) for _ in range(samples * times))
     for _ in range(samples):
         yield from encoder_programs(random)
         for _ in range(3):

@@ -24,15 +24,17 @@ class Table:
     type: str
     alignment: int
     items: Sequence[str]
+    comment: str = ""
 
     def definition(self) -> str:
-        items = wrapped(self.items)
-        return f"static const {self.type} {self.name}[] M_FLASH = {{\n{items}\n}};"
+        comment = "\n * ".join(textwrap.wrap(self.comment, LINE_WIDTH - 6))
+        opening = f"/* {comment} */\n" * bool(comment) + f"static const {self.type} {self.name}[] M_FLASH"
+        return f"{opening} = {{\n{wrapped(self.items)}\n}};"
 
 
-def integer_table(name: str, c_type: str, values: Iterable[int]) -> Table:
+def integer_table(name: str, c_type: str, values: Iterable[int], comment: str = "") -> Table:
     spell = hex if c_type.startswith("u") else literal
-    return Table(name, c_type, type_bytes(c_type), list(map(spell, values)))
+    return Table(name, c_type, type_bytes(c_type), list(map(spell, values)), comment)
 
 
 def type_bytes(c_type: str) -> int:

@@ -140,7 +140,8 @@ class Encoder:
                 f"int down = {157 - up} + {down} - (int)(reading.bits << 1 >> 24);",
                 "M_OPAQUE(down);",
                 "int32_t value = INT32_C(1) << 30; /* the mantissa's leading 1 */",
-                "if (down > 0) value = (value | (int32_t)(reading.bits << 9 >> 2)) >> (down < 31 ? down : 31);",
+                "if (down > 0)",
+                "    value = (value | (int32_t)(reading.bits << 9 >> 2)) >> (down < 31 ? down : 31);",
                 "M_OPAQUE(value);",
                 "if (reading.bits >> 31) value = -value;",
             ]

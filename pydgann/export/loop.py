@@ -38,7 +38,7 @@ _SPELLINGS = {
     "flat words": {"state", "best", "unit", "at", "weight"},
     "flat ranked": {"unit", "weight"},
     "streamed": {"unit", "hidden", "next", "spare a register"},
-    "layered": {"weight"},
+    "layered": {"state", "sum", "weight", "next"},
     "cascade": {"best", "unit", "spare a register"},
 }
 
@@ -118,7 +118,9 @@ class Loop:
     def helpers(self) -> str:
         if self.activation != "tanh":
             return ""
-        apart = function("static M_APART int32_t m_tanh(int32_t x)", ["return m_fixed_tanh(x);"])
+        apart = function(
+            "static M_APART int32_t m_tanh(int32_t x)", ["M_OPAQUE(x);", "return m_fixed_tanh(x);"]
+        )
         return f"{core_functions(*TANH_FUNCTIONS)}\n\n{apart}"
 
     def code(self, sources: str) -> list[str]:
@@ -180,14 +182,18 @@ class Loop:
         return [f"int32_t sum = {literal(self.lone_bias)};", each_unit(self.hidden, body)]
 
     def _layered(self, sources: str, each: str) -> list[str]:
-        is_hidden = f"unit >= {self.outputs}"
+        change = self.output_bias_shift - self.bias_shift
+        rescale = f"sum = {scaled_up('sum', change)};" if change > 0 else f"sum >>= {-change};"
+        switch = [f"layer = units + {self.outputs};", f"width = {self.hidden};", rescale if change else ""]
         body = [
-            f"const {self.source_type} *layer = {is_hidden} ? {sources} : units + {self.outputs};",
-            f"const int width = {is_hidden} ? {self.width} : {self.hidden};",
-            f"const int scale = {is_hidden} ? {self.bias_shift} : {self.output_bias_shift};"
-            * self.multiplies,
+            self._bias("int32_t sum"),
+            f"const {self.source_type} *layer = {sources};",
+            f"int width = {self.width};",
+            block(f"if (unit < {self.outputs}) {{", switch),
             self._carry("width"),
-            *self._unit("int32_t sum", "layer", "width"),
+            *self._weighted_sum("sum", "layer", "width"),
+            self._opaque("sum"),
+            self._opaque("next"),
             f"units[unit] = ({self.source_type})({self._activated('sum')});",
             block(f"if (unit < {self.outputs}) {{", [each]),
         ]
@@ -210,18 +216,12 @@ class Loop:
         address = f"&next[{index}]" if self.packing.kind == "split_bytes" else "next++"
         return f"M_READ({self.packing.bias_type}, {address})"
 
+    def _bias(self, target: str) -> str:
+        return f"{target} = {scaled_up(self._unit_cell('unit'), self.bias_shift)};"
+
     def _unit(self, declared: str, sources: str, width: int | str) -> list[str]:
-        bias = scaled_up(self._unit_cell("unit"), self.bias_shift)
-        if self.wiring == "layered" and self.multiplies:
-            bias = f"(int32_t)((uint32_t){self._unit_cell('unit')} << scale)"
         weighted_sum = self._weighted_sum(declared.split()[-1], sources, width)
-        return [
-            self._opaque("unit"),
-            f"{declared} = {bias};",
-            *weighted_sum,
-            self._opaque("next"),
-            self._opaque("sum"),
-        ]
+        return [self._opaque("unit"), self._bias(declared), *weighted_sum, self._opaque("next")]
 
     def _weighted_sum(self, total: str, sources: str, width: int | str) -> list[str]:
         spare = "spare a register" in self._spelling

@@ -63,6 +63,15 @@ class Packing:
         bytes, all at the start."""
         return None if self.cell_type == "uint32_t" else self.cell_type.removeprefix("u")
 
+    @property
+    def description(self) -> str:
+        if not self.step_bits:
+            return f"Each unit's {self.bits}-bit weights, from its last source to its first."
+        return (
+            f"Links, each a {self.weight_bits}-bit weight and a {self.step_bits}-bit step down to the next"
+            " source. A step past the first source carries on into the next unit."
+        )
+
     def table_bytes(self, entries: int) -> int:
         return -(-entries // self.per_cell) * type_bytes(self.cell_type)
 

@@ -63,22 +63,13 @@ def _head(answer: Answer, outputs: int) -> str:
 def _general_plan(graph: Graph, head: str, offsets: list[int]) -> Plan:
     encoder, features, places = plan_encoder(graph)
     places = places[: len(graph.features)] + [encoder.count + n for n in range(len(graph.hidden))]
-    number_type = ""
-    if offsets:
-        wide = any(
-            _reach(node) + abs(offset) > OUTPUT_LIMIT
-            for node, offset in zip(graph.outputs, offsets, strict=True)
-        )
-        number_type = "int64_t" if wide else "int32_t"
-    program = Program(
-        encoder, General(head, encoder.count, len(graph.hidden), len(graph.outputs), number_type)
-    )
-    nodes = graph.hidden + graph.outputs[::-1]
-    table_bytes = sum(UNIT_BYTES + 2 * len(span(node, places)) for node in nodes) + OFFSET_BYTES * len(
-        offsets
-    )
+    wide = any(_reach(n) + abs(o) > OUTPUT_LIMIT for n, o in zip(graph.outputs, offsets, strict=False))
+    number_type = "int64_t" if wide else "int32_t" if offsets else ""
+    general = General(head, encoder.count, len(graph.hidden), len(graph.outputs), number_type)
+    program, nodes = Program(encoder, general), graph.hidden + graph.outputs[::-1]
+    unit_bytes = sum(UNIT_BYTES + 2 * len(span(node, places)) for node in nodes)
     assert program.code_bytes is not None
-    size = program.code_bytes + encoder.table_bytes + table_bytes
+    size = program.code_bytes + encoder.table_bytes + unit_bytes + OFFSET_BYTES * len(offsets)
     return Plan(program, size, features, partial(general_tables, nodes, places, offsets))
 
 

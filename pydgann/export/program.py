@@ -11,9 +11,12 @@ from pydgann.export.general import General
 from pydgann.export.loop import Loop
 
 CODE_BYTES_FILE = "code_bytes.json"
-_SMALL_FRAME = 240  # gcc does not inline a function whose stack frame is much larger
-_LARGE_BYTES = 20  # the most that large frames, and counts beyond 255, add
-_OUTPUTS_BYTES = 8  # the most that handing `outputs` on adds
+
+# Bytes for what the measured variants leave out.
+_UNSAMPLED_BYTES = 4  # constants can sway gcc; loops that read x[] are sampled enough to do without
+_OUTPUTS_BYTES = 8  # handing `outputs` on
+_LONG_COUNT_BYTES = 12  # counts beyond 255
+_FRAME_BYTES = {240: 12, 480: 20}  # arrays so large that gcc stops inlining, and needs long offsets
 
 
 @functools.cache
@@ -47,11 +50,15 @@ class Program:
     @property
     def surcharge(self) -> int:
         """Bytes for rare traits, which are not worth variants of their own."""
-        loop = self.loop
-        cells = (loop.room if self.encoder else 0) + loop.own_room
-        large = cells * type_bytes(loop.source_type) > _SMALL_FRAME or loop.hidden + loop.outputs > 255
-        return _LARGE_BYTES * (large or loop.width > 510) + _OUTPUTS_BYTES * (
-            self.calls_network and loop.result_type == "void"
+        loop, cell = self.loop, type_bytes(self.loop.source_type)
+        arrays = [loop.room * cell if self.encoder else 0, loop.own_room * cell]
+        frames = arrays if self.calls_network else [sum(arrays)]
+        longest = max(loop.hidden + loop.outputs, loop.width if self.encoder else loop.width // 2)
+        return (
+            sum(more for frame in frames for size, more in _FRAME_BYTES.items() if frame > size)
+            + _LONG_COUNT_BYTES * (longest > 255)
+            + _OUTPUTS_BYTES * (self.calls_network and loop.result_type == "void")
+            + _UNSAMPLED_BYTES * (self.encoder is not None or (loop.width > 255 and loop.own_room > 0))
         )
 
     @property

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pydgann.core.network import OUTPUT_LIMIT
 from pydgann.export.c_text import Table, factored, integer_table, signed_bits, signed_type
 from pydgann.export.graph import Graph, Node
 from pydgann.export.packing import MOST_LEADING_BIASES, Packing, Row
@@ -38,8 +39,12 @@ class Walk:
         if wiring == "lone":
             return cls(rows, weight_bits, [], [0], [], "")
 
-        groups = [hidden, outputs[::-1]] if wiring == "layered" and not graph.binary else [nodes]
-        scaled = [factored([node.bias for node in group]) for group in groups]
+        scaled = [factored([node.bias for node in nodes])]
+        if wiring == "layered" and not graph.binary:
+            apart = [factored([node.bias for node in group]) for group in (hidden, outputs[::-1])]
+            # An output's bias passes through the hidden units' scale on the way to its own.
+            if max(map(abs, apart[1][0])) << apart[0][1] <= OUTPUT_LIMIT:
+                scaled = apart
         biases, shifts = [bias for group, _ in scaled for bias in group], [shift for _, shift in scaled]
         output_weights = [weight for _, weight in outputs[0].links] if wiring == "streamed" else []
         return cls(rows, weight_bits, biases, shifts, output_weights, signed_type(biases + output_weights))
@@ -57,9 +62,10 @@ class Walk:
     def tables(self, packing: Packing) -> list[Table]:
         entries = packing.entries(self.rows)
         mask = 0xFF if packing.cell_type == "uint8_t" else -1
+        cells = "biases, and their weights in the output" if self.output_weights else "biases"
         tables, leading = [], []
         if self.table_type(packing):
-            tables.append(integer_table("m_units", self.cell_type, self.cells))
+            tables.append(integer_table("m_units", self.cell_type, self.cells, f"The units' {cells}."))
         elif packing.kind == "split_bytes":
             leading = [cell & mask for cell in self.cells]
         else:
@@ -67,5 +73,6 @@ class Walk:
                 unit.insert(0, bias & mask)
             for unit, weight in zip(entries, self.output_weights, strict=False):
                 unit.append(weight & mask)
-        cells = leading + packing.cells([entry for unit in entries for entry in unit])
-        return [*tables, integer_table("m_weights", packing.cell_type, cells)]
+        packed = leading + packing.cells([entry for unit in entries for entry in unit])
+        shared = f" The table also holds the units' {cells}." * bool(self.biases and not tables)
+        return [*tables, integer_table("m_weights", packing.cell_type, packed, packing.description + shared)]
