@@ -14,6 +14,7 @@ from boards import BOARDS, CORE, STRICT, BoardError, call, reported  # noqa: E40
 __all__ = ["CORE", "STRICT", "BoardError", "call", "reported"]
 
 TARGETS = tuple(BOARDS)
+BARE_METAL = ("cortex-m0", "rv32", "avr")
 
 
 def board(target):

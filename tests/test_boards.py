@@ -1,9 +1,7 @@
 """The other tests, and the benchmarks, are only as good as the boards' verdicts and gauges."""
 
 import pytest
-from targets import TARGETS, BoardError, reported, run_c
-
-BARE_METAL = ("cortex-m0", "rv32", "avr")
+from targets import BARE_METAL, TARGETS, BoardError, reported, run_c
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -6,14 +6,13 @@ import pytest
 from exported import caller
 from needs import need
 from strategies import random_model
-from targets import CORE, STRICT, TARGETS, board, build_c, call, run_c
+from targets import BARE_METAL, CORE, STRICT, TARGETS, board, build_c, call, run_c
 
 import pydgann
 from pydgann.core.encoding import InputType
 from pydgann.core.network import Activation
 
 CORE_FILES = sorted(CORE.glob("*.c"))
-BARE_METAL = ("cortex-m0", "rv32", "avr")
 
 
 def symbols(target, *arguments):
@@ -28,10 +27,8 @@ def test_the_core_needs_no_libc_no_floating_point_and_no_ram_of_its_own(target, 
     call([*board(target).compiler, "-ffreestanding", "-c", *CORE_FILES], tmp_path)
     found = symbols(target, *tmp_path.iterdir())
     outside = {name for kind, name in found if kind == "U" and not name.startswith("dgann_")}
-    # The compiler's own helpers start with two underscores.
-    assert {
-        name for name in outside if not name.startswith("__") or re.search("mem|[sd]f|aeabi_[fd]", name)
-    } == set()
+    integer_helpers = {name for name in outside if re.fullmatch("__(?!.*(mem|[sd]f|aeabi_[fd])).*", name)}
+    assert outside == integer_helpers
     assert {name for kind, name in found if kind in "bBCdDgGsS"} == set()
     assert not {"__do_copy_data", "__do_clear_bss"} & outside  # on AVR, constants would take RAM too
 

@@ -1,13 +1,12 @@
 """`vendor` gives a firmware tree something that builds, and never costs it a file of its own."""
 
 import hashlib
-import re
 
 import pytest
 from needs import need
-from targets import ROOT, boards, call, need_arduino
+from targets import boards, call, need_arduino
 
-from pydgann import InputError
+from pydgann import InputError, __version__
 from pydgann.export.vendor import MANIFEST, vendor
 
 USES_THE_CORE = (
@@ -56,8 +55,7 @@ def test_the_arduino_librarys_sketch_learns_on_an_uno(tmp_path):
 
 def test_the_arduino_library_has_the_packages_version(tmp_path):
     vendor(tmp_path, arduino=True)
-    version = re.search(r'^version = "(.+)"', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)[1]
-    assert f"\nversion={version}\n" in (tmp_path / "library.properties").read_text()
+    assert f"\nversion={__version__}\n" in (tmp_path / "library.properties").read_text()
 
 
 @pytest.mark.parametrize("name", ["CMakeLists.txt", "network.c"])
