@@ -111,5 +111,5 @@ def test_with_no_compiler_it_falls_back_and_says_so_once(checkout, tmp_path):
 
 
 def test_with_no_compiler_a_required_c_core_fails_the_install(checkout, tmp_path):
-    with pytest.raises(RuntimeError, match="false.*(failed|non-zero)"):
+    with pytest.raises(RuntimeError, match=r"false.*(failed|non-zero)"):
         pip("wheel", checkout, folder=tmp_path, CC="false", PYDGANN_REQUIRE_C="1")

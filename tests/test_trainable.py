@@ -176,7 +176,7 @@ def test_an_atmega_calibrates_a_curve_on_three_points_within_1_kb(c_core, points
     step = 2.0 ** -model.answer.quantities[0].shift
 
     def drifted(reading):
-        return 1.06 * factory(reading) + 4
+        return 1.1 * factory(reading) + 12
 
     def largest_error(model):
         return max(abs(model.predict([[reading]])[0] - drifted(reading)) for reading in readings)

@@ -147,10 +147,9 @@ static void finish_table(const table_case *c)
 void run_fast(const table_case *c, uint8_t kernels)
 {
     make_table(c, kernels, 0);
-    START(
-        dgann_distributed_init, &table_run,
-        DGANN_DISTRIBUTED_SIZE(c->rows, c->inputs, c->hidden, c->outputs, c->pool),
-        &table_config);
+    START(dgann_distributed_init, &table_run,
+          DGANN_DISTRIBUTED_SIZE(c->rows, c->inputs, c->hidden, c->outputs, c->pool),
+          &table_config);
     finish_table(c);
 }
 
@@ -158,8 +157,7 @@ void run_scores(const table_case *c, uint8_t kernels)
 {
     make_table(c, kernels, 1);
     START(dgann_distributed_init_scores, &table_run,
-          DGANN_SCORES_SIZE(c->rows, c->inputs, c->hidden, c->outputs, c->pool),
-          &table_config);
+          DGANN_SCORES_SIZE(c->rows, c->inputs, c->hidden, c->outputs, c->pool), &table_config);
     dgann_distributed_set_price(table_run, 3);
     finish_table(c);
 }
