@@ -145,15 +145,19 @@ class OurController:
         return [candidate.predict for candidate in self._ga.ask()]
 
 
-def solve(kind: type[OurController | optimisers.CmaController], task: str, seed: int) -> tuple[Cost, bool]:
-    """What it took to solve the task or to give up, and which of those happened."""
+def solve(kind: type[OurController | optimisers.CmaController], task: str, seed: int) -> list[float]:
+    """Whether the task was solved, the evaluations, the CPU seconds, and those outside the simulation."""
     simulate, layers, goal = CONTROL_TASKS[task]
-    start, trainer, evaluations, solved = time.process_time(), kind(layers, seed), 0, False
+    start, evaluations, simulating, solved = time.process_time(), 0, 0.0, False
+    trainer = kind(layers, seed)
     while not solved and evaluations < CONTROL_EVALUATIONS:
-        losses = list(map(simulate, trainer.ask()))
+        policies, asked = trainer.ask(), time.process_time()
+        losses = list(map(simulate, policies))
+        simulating += time.process_time() - asked
         trainer.tell(losses)
         evaluations, solved = evaluations + len(losses), min(losses) <= goal
-    return (evaluations, time.process_time() - start), solved
+    seconds = time.process_time() - start
+    return [solved, evaluations, seconds, seconds - simulating]
 
 
 def control(seeds: range) -> None:
@@ -161,14 +165,13 @@ def control(seeds: range) -> None:
     for task in CONTROL_TASKS:
         row, medians = [task], []
         for kind in (OurController, optimisers.CmaController):
-            costs, solved = zip(*(solve(kind, task, seed) for seed in seeds), strict=True)
-            evaluations, seconds = middle(costs)
-            medians.append((evaluations, seconds))
-            row.append(f"{sum(solved)}/{len(seeds)}, {evaluations:,.0f}, {seconds:.2f} s")
+            solved, *costs = zip(*(solve(kind, task, seed) for seed in seeds), strict=True)
+            medians.append(list(map(median, costs)))
+            row.append(f"{sum(solved)}/{len(seeds)}, {medians[-1][0]:,.0f}, {medians[-1][1]:.2f} s")
         rows.append([*row, *(f"{ours / theirs:.2f}" for ours, theirs in zip(*medians, strict=True))])
-    header = ["Solved, evaluations, CPU with the simulation", "ask/tell", "pycma"]
     print(f"A run gives up after {CONTROL_EVALUATIONS:,} evaluations, and then counts with what it spent.\n")
-    print_table([*header, "Evaluations / pycma's", "CPU / pycma's"], rows)
+    ratios = ["Evaluations / pycma's", "CPU / pycma's", "The same, in ask and tell alone"]
+    print_table(["Solved, evaluations, CPU with the simulation", "ask/tell", "pycma", *ratios], rows)
 
 
 def twin(seeds: range) -> None:
