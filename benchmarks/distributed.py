@@ -114,7 +114,17 @@ def line(cells: Iterable[object]) -> None:
 
 def table_1(options: argparse.Namespace) -> None:
     title = f"Table 1, {options.seeds} seeds a row: median iterations, and share solved"
-    heading(title, "Problem", "Hidden", "Published", "Paper rules", "Fast rules", "Fewer by", "Paper, ms", "Fast, ms")
+    heading(
+        title,
+        "Problem",
+        "Hidden",
+        "Published",
+        "Paper rules",
+        "Fast rules",
+        "Fewer by",
+        "Paper, ms",
+        "Fast, ms",
+    )
     total_paper = total_fast = 0.0
     for row in TABLE_1:
         paper, fast = trials(row, options.seeds, options.jobs, rules="paper"), trials(row, options.seeds)
@@ -128,7 +138,14 @@ def table_1(options: argparse.Namespace) -> None:
 
 def backpropagation(options: argparse.Namespace) -> None:
     seeds = min(options.seeds, 100)
-    heading(f"Share solved within {CAP:,} iterations or epochs, {seeds} seeds", "Problem", "Hidden", "Backpropagation", "Paper rules", "Fast rules")
+    heading(
+        f"Share solved within {CAP:,} iterations or epochs, {seeds} seeds",
+        "Problem",
+        "Hidden",
+        "Backpropagation",
+        "Paper rules",
+        "Fast rules",
+    )
     for row in (*TABLE_1[:3], TABLE_1[-1]):
         ours = (success(trials(row, seeds, options.jobs, rules=rules)) for rules in ("paper", "fast"))
         shares = (backpropagation_success(row.table.bits, row.hidden, seeds, CAP), *ours)
@@ -144,7 +161,16 @@ def against_cp_sat(options: argparse.Namespace) -> None:
         runs = [cp_sat(row.table.bits, row.hidden, seed, CP_SAT_SECONDS) for seed in range(seeds)]
         theirs, ours = 1000 * statistics.fmean(seconds for _, seconds in runs), milliseconds(trials(row, 50))
         totals = [totals[0] + theirs, totals[1] + ours]
-        line([row.name, row.hidden, sum(solved for solved, _ in runs), f"{theirs:.0f}", f"{ours:.2f}", f"{theirs / ours:.0f}x"])
+        line(
+            [
+                row.name,
+                row.hidden,
+                sum(solved for solved, _ in runs),
+                f"{theirs:.0f}",
+                f"{ours:.2f}",
+                f"{theirs / ours:.0f}x",
+            ]
+        )
     print(f"\nOver the table, the fast rules take at least {totals[0] / totals[1]:.0f} times less CPU.")
 
 
@@ -160,9 +186,19 @@ def timed_solve(table: TruthTable, **options: Any) -> tuple[Any, float]:
 
 def beyond(options: argparse.Namespace) -> None:
     seeds = min(options.seeds, 20)
-    heading(f"Beyond the paper: solved within 1 CPU second, of {seeds} seeds", "Problem", "Hidden", "DistributedGA", "Median ms", "solve", "Median ms")
+    heading(
+        f"Beyond the paper: solved within 1 CPU second, of {seeds} seeds",
+        "Problem",
+        "Hidden",
+        "DistributedGA",
+        "Median ms",
+        "solve",
+        "Median ms",
+    )
     for row in BEYOND:
-        plain = [run.seconds if run.iterations < math.inf else math.inf for run in trials(row, seeds, cap=3 * CAP)]
+        plain = [
+            run.seconds if run.iterations < math.inf else math.inf for run in trials(row, seeds, cap=3 * CAP)
+        ]
         solves = (timed_solve(row.table, hidden=row.hidden, seed=FIRST_SEED + seed) for seed in range(seeds))
         cells: list[object] = [row.name, row.hidden]
         for times in (plain, [seconds if model else math.inf for model, seconds in solves]):
@@ -174,8 +210,16 @@ def long_parity(options: argparse.Namespace) -> None:
     seeds = min(options.seeds, 3)
     heading(f"solve on parity with 3 hidden units, at effort 32, {seeds} seeds", "Inputs", "Solved", "Mean s")
     for inputs in range(11, 16):
-        runs = [timed_solve(parity(inputs), hidden=3, effort=32, seed=FIRST_SEED + seed) for seed in range(seeds)]
-        line([inputs, sum(model is not None for model, _ in runs), f"{statistics.fmean(s for _, s in runs):.1f}"])
+        runs = [
+            timed_solve(parity(inputs), hidden=3, effort=32, seed=FIRST_SEED + seed) for seed in range(seeds)
+        ]
+        line(
+            [
+                inputs,
+                sum(model is not None for model, _ in runs),
+                f"{statistics.fmean(s for _, s in runs):.1f}",
+            ]
+        )
 
 
 def logic(_: argparse.Namespace) -> None:
@@ -185,14 +229,33 @@ def logic(_: argparse.Namespace) -> None:
         Y = [function(sum(row)) for row in X]
         model, seconds = timed_solve(as_truth_table(X, Y), seed=FIRST_SEED)
         largest = max(abs(weight) for unit in model.network.units for weight in unit.weights)
-        line([name, model.predict(X) == Y, model.hidden, model.network.connections, largest, f"{1000 * seconds:.0f}"])
+        line(
+            [
+                name,
+                model.predict(X) == Y,
+                model.hidden,
+                model.network.connections,
+                largest,
+                f"{1000 * seconds:.0f}",
+            ]
+        )
 
 
 def twin(options: argparse.Namespace) -> None:
     seeds = min(options.seeds, 10)
-    heading(f"The Python core, mean of {seeds} seeds", "Problem", "Hidden", "Rules", "C, ms", "Python, ms", "Ratio")
+    heading(
+        f"The Python core, mean of {seeds} seeds",
+        "Problem",
+        "Hidden",
+        "Rules",
+        "C, ms",
+        "Python, ms",
+        "Ratio",
+    )
     for row, rules in [*((row, "fast") for row in TABLE_1), (TABLE_1[0], "paper")]:
-        native, pure = (milliseconds(trials(row, seeds, rules=rules, backend=name)) for name in ("c", "python"))
+        native, pure = (
+            milliseconds(trials(row, seeds, rules=rules, backend=name)) for name in ("c", "python")
+        )
         line([row.name, row.hidden, rules, f"{native:.2f}", f"{pure:.0f}", f"{pure / native:.0f}x"])
 
 
@@ -200,13 +263,21 @@ def parallel_units(options: argparse.Namespace) -> None:
     """The paper's rules score each unit's pool apart, so an iteration could take as long as one visit."""
     seeds, iterations = min(options.seeds, 5), 300
     columns = ["Paper rules, errors left", "ms", "ms, a core for each unit", "Fast rules, errors left", "ms"]
-    heading(f"Scoring units in parallel: {iterations} iterations, mean of {seeds} seeds", "Problem", "Hidden", *columns)
+    heading(
+        f"Scoring units in parallel: {iterations} iterations, mean of {seeds} seeds",
+        "Problem",
+        "Hidden",
+        *columns,
+    )
     for row in (Row("parity-10", parity(10), 10), Row("5-bit adder", adder(5), 8)):
         units, errors, serial, parallel = row.hidden + row.table.bits.outputs, 0, 0.0, 0.0
         for seed in range(FIRST_SEED, FIRST_SEED + seeds):
             run = start_distributed(row.table.bits, Config(Rules.PAPER, row.hidden, seed, 40, 16), "c")
             for _ in range(iterations):
-                visits = [timeit.timeit(partial(run.step, 1), timer=time.thread_time, number=1) for _ in range(units)]
+                visits = [
+                    timeit.timeit(partial(run.step, 1), timer=time.thread_time, number=1)
+                    for _ in range(units)
+                ]
                 serial, parallel = serial + math.fsum(visits), parallel + max(visits)
             errors += run.step(0).best_errors
         fast = [DistributedGA(row.table, hidden=row.hidden, seed=FIRST_SEED + seed) for seed in range(seeds)]

@@ -15,7 +15,9 @@ WEIGHT_LIMIT = 8
 def _backpropagate(table: BitTable, hidden: int, rate: float, trials: int, epochs: int) -> float:
     """Trains all the trials at once, and returns the share that got every sign right at some epoch."""
     cells = 2.0 * np.frombuffer(table.cells, np.uint8).reshape(table.rows, table.width) - 1
-    inputs = np.broadcast_to(np.c_[cells[:, : table.inputs], np.ones(table.rows)], (trials, table.rows, table.inputs + 1))
+    inputs = np.broadcast_to(
+        np.c_[cells[:, : table.inputs], np.ones(table.rows)], (trials, table.rows, table.inputs + 1)
+    )
     wanted, chance = cells[:, table.inputs :], np.random.default_rng(0)
     shapes = [(table.inputs + 1, hidden), (hidden, table.outputs), (table.inputs + 1, table.outputs)]
     weights = first, second, direct = [chance.uniform(-1, 1, (trials, *shape)) for shape in shapes]
@@ -25,7 +27,11 @@ def _backpropagate(table: BitTable, hidden: int, rate: float, trials: int, epoch
         outputs = np.tanh(values @ second + inputs @ direct)
         solved |= (outputs * wanted > 0).all(axis=(1, 2))
         errors = (outputs - wanted) / table.rows  # the gradient of the cross-entropy
-        gradients = [inputs.mT @ (errors @ second.mT * (1 - values**2)), values.mT @ errors, inputs.mT @ errors]
+        gradients = [
+            inputs.mT @ (errors @ second.mT * (1 - values**2)),
+            values.mT @ errors,
+            inputs.mT @ errors,
+        ]
         for layer, velocity, gradient in zip(weights, velocities, gradients, strict=True):
             velocity *= MOMENTUM
             velocity -= rate * gradient
@@ -48,7 +54,9 @@ def cp_sat(table: BitTable, hidden: int, seed: int, seconds: float) -> tuple[boo
     weights = [[integer(WEIGHT_LIMIT) for _ in range(table.inputs + min(u, hidden))] for u in range(units)]
     biases = [integer(WEIGHT_LIMIT * len(own)) for own in weights]
     for row in map(table.row, range(table.rows)):
-        states = [model.new_bool_var("") for _ in range(hidden)] + list(map(model.new_constant, row[table.inputs :]))
+        states = [model.new_bool_var("") for _ in range(hidden)] + list(
+            map(model.new_constant, row[table.inputs :])
+        )
         for own, bias, is_on in zip(weights, biases, states, strict=True):
             terms = [weight for weight, bit in zip(own, row[: table.inputs], strict=False) if bit]
             for weight, source in zip(own[table.inputs :], states, strict=False):

@@ -90,7 +90,8 @@ dgann_status dgann_distributed_init_scores(dgann_distributed **run, void *arena,
 void dgann_distributed_set_price(dgann_distributed *run, uint16_t price);
 
 /* Makes up to `visits` more visits, each to one unit, and fewer only if the run is over. A visit
- * passes over the rows about pool + 2 * (hidden + outputs) times. Slicing never changes a run. */
+ * sums a unit over the rows about pool + 2 * (hidden + outputs) + 8 times. Slicing never changes a
+ * run. */
 const dgann_distributed_progress *dgann_distributed_step(dgann_distributed *run, uint32_t visits);
 
 /* Finishes up to `count` iterations, notes the errors after each, and returns how many it noted. */

@@ -5,8 +5,11 @@ A genotype is its weights from the inputs, then from the hidden units, then its 
 """
 
 import random
+import runpy
+import sys
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -215,3 +218,10 @@ def test_links_appear_vanish_and_reverse_without_a_cycle():
     assert any(old - new for old, new in pairwise(graphs))
     ever = set().union(*graphs)
     assert any((unit, source) in ever for source, unit in ever)
+
+
+def test_the_example_draws_its_figures(c_core, tmp_path, monkeypatch):
+    picture = tmp_path / "figures.png"
+    monkeypatch.setattr(sys, "argv", ["paper_figures.py", str(picture)])
+    runpy.run_path(str(Path(__file__).parent.parent / "examples" / "paper_figures.py"), run_name="__main__")
+    assert picture.read_bytes().startswith(b"\x89PNG")

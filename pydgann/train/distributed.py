@@ -25,10 +25,9 @@ from pydgann.data.table import as_column, as_columns
 from pydgann.data.target import true_classes
 from pydgann.data.training import build_dataset
 from pydgann.data.truth_table import Contradiction, NotBits, TruthTable, as_truth_table
-from pydgann.errors import InputError, InputTypeError, Interrupted, one_of, whole_number
+from pydgann.errors import InputError, InputTypeError, Interrupted, one_of, real_number, whole_number
 from pydgann.model import Model
 from pydgann.train import attempt, threshold
-from pydgann.train.aggregation_rules import real_number
 from pydgann.train.features import bit_encoding
 
 RULES = ("fast", "paper", "restricted")

@@ -1,6 +1,5 @@
 """The smallest exact network for a truth table: fewest hidden units, then connections, then least weight."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -29,6 +28,7 @@ from pydgann.model import Model
 from pydgann.train.attempt import POOL, Attempt, Checker, Outcome, first_rows, iteration_work, make, with_rows
 from pydgann.train.lighten import lightened, scaled
 from pydgann.train.threshold import without_idle_units
+from pydgann.train.workers import thread_count
 
 DEFAULT_EFFORT = 8
 
@@ -77,9 +77,8 @@ def solve_table(
     """`solve`, for a table that has been read already."""
     hidden = None if hidden is None else whole_number("hidden", hidden, 0, MAX_HIDDEN)
     seed, effort = whole_number("seed", seed, 0, core.MAX_SEED), whole_number("effort", effort, 1, 10_000)
-    threads = os.cpu_count() or 1 if jobs is None else whole_number("jobs", jobs, 1, 1024)
     checker = Checker(table.bits, core.backend(backend))
-    threads = threads if checker.backend == "c" else 1
+    threads = thread_count(jobs, checker.backend)
     with ThreadPoolExecutor(threads) as executor:
         search = _Search(checker, seed, effort, executor, threads)
         try:
