@@ -58,7 +58,7 @@ def fit(options: Namespace) -> None:
 def solve(options: Namespace) -> int:
     """Find the smallest exact network for a truth table."""
     from pydgann.data.truth_table import read_truth_table
-    from pydgann.train.solve import solve_table
+    from pydgann.train.solve import solve as solve_table
 
     _check_outputs(options)
     table = read_truth_table(options.table, options.target, options.encoding)

@@ -22,7 +22,7 @@ from pydgann.core.distributed import (
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.core.pure.distributed_fast import luby
 from pydgann.core.pure.random import Random
-from pydgann.data.truth_table import TruthTable, as_truth_table
+from pydgann.data.truth_table import as_truth_table
 from pydgann.errors import Interrupted, NotSolved, whole_number
 from pydgann.model import Model
 from pydgann.train.attempt import POOL, Attempt, Checker, Outcome, first_rows, iteration_work, make, with_rows
@@ -37,8 +37,7 @@ _ATTEMPT_WORK = 60_000_000
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 48, 512
 _ROUNDS_PER_EFFORT = 2  # of such attempts, before a number of hidden units is given up
 _WORK_PER_EFFORT = 1_000_000_000  # for finding some network, and again for taking its units away
-_PATIENCE = 100
-_TIDYING = 30
+_PATIENCE, _TIDYING = 100, 30  # iterations; see Attempt
 _SMALL_LIMIT = 8
 _LONG_TABLE = 4096  # rows; beyond this, no attempt trains on all of them
 _WEIGHT_LIMITS = (15, 15, 7, 31, 15, 63, 7, MAX_WEIGHT)  # small weights are easier, if they will do
@@ -60,21 +59,7 @@ def solve(
     `pydgann.problems`. `hidden` is the most hidden units to use; by default, the fewest that are found.
     `effort` scales the work, from 1 up. The model does not depend on `jobs`, the number of threads.
     """
-    return solve_table(
-        as_truth_table(X, Y), hidden=hidden, seed=seed, effort=effort, jobs=jobs, backend=backend
-    )
-
-
-def solve_table(
-    table: TruthTable,
-    *,
-    hidden: int | None = None,
-    seed: int = 0,
-    effort: int = DEFAULT_EFFORT,
-    jobs: int | None = None,
-    backend: str | None = None,
-) -> Model:
-    """`solve`, for a table that has been read already."""
+    table = as_truth_table(X, Y)
     hidden = None if hidden is None else whole_number("hidden", hidden, 0, MAX_HIDDEN)
     seed, effort = whole_number("seed", seed, 0, core.MAX_SEED), whole_number("effort", effort, 1, 10_000)
     checker = Checker(table.bits, core.backend(backend))
@@ -87,9 +72,8 @@ def solve_table(
             raise Interrupted(search.best and table.model(search.best.network, backend)) from None
     if search.best is not None:
         return table.model(search.best.network, backend)
-    wrong, closest = min(
-        ((len(checker.wrong_rows(miss)), miss) for miss in search.misses), key=lambda t: t[0]
-    )
+    closest = min(search.misses, key=lambda miss: len(checker.wrong_rows(miss)))
+    wrong = len(checker.wrong_rows(closest))
     advice = "Raise the effort" if hidden is None else "Allow more hidden units, or raise the effort"
     raise NotSolved(
         f"the best network found is wrong on {wrong:,} of {table.bits.rows:,} rows. {advice}",
@@ -119,9 +103,8 @@ def _cut_down(network: Network, hidden: int, turn: int) -> Network:
     def influence(source: int) -> int:
         return sum(abs(unit.weights[source]) for unit in network.units if source < len(unit.weights))
 
-    units = deque(
-        sorted(range(network.inputs, network.inputs + len(network.hidden)), key=influence, reverse=True)
-    )
+    sources = range(network.inputs, network.inputs + len(network.hidden))
+    units = deque(sorted(sources, key=influence, reverse=True))
     units.rotate(turn)
     return network.keeping([*range(network.inputs), *sorted(islice(units, hidden))])
 
@@ -166,7 +149,7 @@ class _Search:
         running: deque[Future[Outcome]] = deque()
         try:
             while True:
-                for attempt in islice(waiting, self._threads - len(running)):
+                for attempt in islice(waiting, 2 * self._threads - 1 - len(running)):
                     running.append(self._executor.submit(make, attempt, self._checker, stop))
                 if not running:
                     return
@@ -189,11 +172,11 @@ class _Search:
         while self.best is None and self._spent < allowance:
             config = self._config(hidden, self._random.bits(), 15 if hidden else MAX_WEIGHT, start)
             work = max(self._attempt_work(hidden), _FEWEST_ITERATIONS * iteration_work(part, hidden))
-            [outcome] = self._outcomes(
-                [Attempt(config, part, work, tidying=0 if part is self._table else _TIDYING)]
-            )
-            start, part = outcome.network if hidden or not outcome.stuck else None, outcome.part
+            tidying = 0 if part is self._table else _TIDYING
+            [outcome] = self._outcomes([Attempt(config, part, work, tidying=tidying)])
+            start, part = outcome.network, outcome.part
             if outcome.stuck:
+                start = start if hidden else None  # without hidden units, its weights may have grown large
                 hidden = min(hidden + 1 + hidden // 4, MAX_HIDDEN)
 
     def _varied_attempts(self, hidden: int, effort: int, random: Random) -> Iterator[Attempt]:
@@ -212,11 +195,7 @@ class _Search:
                 smaller = _cut_down(solved.network, hidden, turn)
                 needed = max(limit, needed_weight_limit(smaller, Rules.FAST))
                 yield Attempt(config(needed, smaller), self._part_for(solved), work)
-            yield (
-                Attempt(config(limit), usual, work)
-                if turn % 2 == 0
-                else Attempt(config(limit, blank), usual, work)
-            )
+            yield Attempt(config(limit, blank if turn % 2 else None), usual, work)
             yield Attempt(config(_SMALL_LIMIT), first_rows(table), work, patience, _TIDYING)
             yield Attempt(config(limit), first_rows(table), work, 2 * patience)
             left -= luby(turn)
@@ -243,13 +222,9 @@ class _Search:
             network, part, hidden = solved.network, self._part_for(solved), len(solved.network.hidden)
             largest, work = needed_weight_limit(network, Rules.FAST), self._attempt_work(hidden) // 4
             iterations = 1 + work // iteration_work(part, hidden)
-            attempts = [
-                Attempt(
-                    self._config(hidden, self._random.bits(), limit, network), part, work, tidying=iterations
-                )
-                for limit in sorted({max(largest, _SMALL_LIMIT), largest, largest * 3 // 4} - {0})
-            ]
-            list(self._outcomes(attempts))
+            limits = sorted({max(largest, _SMALL_LIMIT), largest, largest * 3 // 4} - {0})
+            configs = [self._config(hidden, self._random.bits(), limit, network) for limit in limits]
+            list(self._outcomes(Attempt(config, part, work, tidying=iterations) for config in configs))
             idle_rounds += self.best is solved
             if idle_rounds > self._effort // 4:
                 return
