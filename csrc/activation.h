@@ -32,15 +32,18 @@ static inline int32_t activate(uint8_t activation, int32_t x)
     }
 }
 
+/* activate(), for callers that can share one copy of it. */
+int32_t dgann_activate(uint8_t activation, int32_t x);
+
 /* The unit's values for `sums`, which may be the same array. Where flash is plentiful, each
  * activation has its own loop, which is what lets the compiler vectorise it. */
 static inline void activate_all(int32_t *values, const int32_t *sums, size_t count,
                                 const dgann_unit *unit)
 {
     const uint8_t shift = unit->shift;
+#if SIZE_MAX > 0xFFFFFFFFu
 #define ACTIVATE_AS(activation)                                                                    \
     for (size_t i = 0; i < count; i++) values[i] = activate(activation, sums[i] >> shift)
-#if SIZE_MAX > 0xFFFFFFFFu
     switch (unit->activation) {
     case DGANN_RELU: ACTIVATE_AS(DGANN_RELU); break;
     case DGANN_STEP: ACTIVATE_AS(DGANN_STEP); break;
@@ -49,10 +52,11 @@ static inline void activate_all(int32_t *values, const int32_t *sums, size_t cou
     case DGANN_LOGISTIC: ACTIVATE_AS(DGANN_LOGISTIC); break;
     default: ACTIVATE_AS(DGANN_LINEAR);
     }
-#else
-    ACTIVATE_AS(unit->activation);
-#endif
 #undef ACTIVATE_AS
+#else
+    for (size_t i = 0; i < count; i++)
+        values[i] = dgann_activate(unit->activation, sums[i] >> shift);
+#endif
 }
 
 #endif

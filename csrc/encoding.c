@@ -43,25 +43,24 @@ void dgann_encode(int16_t *inputs, const dgann_encoding *encoding, const int32_t
     }
 }
 
-static void encode_rows(dgann_kernels kernels, int16_t *inputs, const dgann_encoding *shared,
-                        const int32_t *readings, size_t rows, size_t row_stride,
-                        size_t column_stride)
+static void encode_rows(dgann_kernels kernels, int16_t *restrict inputs,
+                        const dgann_encoding *encoding, const int32_t *readings, size_t rows,
+                        size_t row_stride, size_t column_stride)
 {
     (void)kernels;
-    /* Copies, and constant arguments below, leave loops that the compiler can vectorise. */
-    const dgann_encoding encoding = *shared;
-    const int is_float = encoding.input_type == DGANN_FLOAT;
-    for (uint16_t i = 0; i < encoding.count; i++, inputs += rows) {
-        const dgann_feature feature = encoding.features[i];
-        const int32_t *column = readings + feature.column * column_stride;
+    /* Constant arguments leave loops that the compiler can vectorise. */
+    const int is_float = encoding->input_type == DGANN_FLOAT;
+    for (uint16_t i = 0; i < encoding->count; i++, inputs += rows) {
+        const dgann_feature *feature = &encoding->features[i];
+        const int32_t *column = readings + feature->column * column_stride;
 #define ENCODE_AS(is_float, is_level)                                                              \
     for (size_t r = 0; r < rows; r++)                                                              \
-    inputs[r] = feature_value(&encoding, &feature, is_float, is_level, column[r * row_stride])
-        if (is_float && feature.test == DGANN_LEVEL)
+    inputs[r] = feature_value(encoding, feature, is_float, is_level, column[r * row_stride])
+        if (is_float && feature->test == DGANN_LEVEL)
             ENCODE_AS(1, 1);
         else if (is_float)
             ENCODE_AS(1, 0);
-        else if (feature.test == DGANN_LEVEL)
+        else if (feature->test == DGANN_LEVEL)
             ENCODE_AS(0, 1);
         else
             ENCODE_AS(0, 0);

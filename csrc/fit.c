@@ -18,6 +18,11 @@ static uint16_t first_trained(const dgann_fit *run)
     return run->outputs_only ? run->network->hidden : 0;
 }
 
+static uint32_t quotient(uint32_t numerator, uint32_t denominator)
+{
+    return (uint32_t)dgann_divide(numerator, denominator);
+}
+
 static void copy_weights(int16_t *to, const int16_t *from, uint16_t count)
 {
     for (uint16_t j = 0; j < count; j++) to[j] = from[j];
@@ -71,10 +76,10 @@ static void draw_unit(dgann_fit *run, uint16_t u)
     const uint32_t count = unit->count ? unit->count : 1u, one = (uint32_t)1 << unit->shift;
     uint32_t radius = 2 * one >> (bit_length(count) / 2 + (is_hidden ? 0 : 2));
     if (is_hidden && unit->activation > DGANN_RELU) /* these saturate, so steepness matters */
-        radius = (one << (1 + dgann_random_below(&run->random, 3))) / count + 1;
-    if (radius > DGANN_FIT_MASS / 4 / count) radius = DGANN_FIT_MASS / 4 / count;
+        radius = quotient(one << (1 + dgann_random_below(&run->random, 3)), count) + 1;
+    if (radius * count > DGANN_FIT_MASS / 4) radius = quotient(DGANN_FIT_MASS / 4, count);
 
-    const size_t row = (size_t)(dgann_random(&run->random) % run->examples.rows);
+    const size_t row = (size_t)((uint64_t)dgann_random(&run->random) * run->examples.rows >> 32);
     unit->bias = 0;
     for (uint16_t j = 0; j < unit->count; j++) {
         weights[j] = (int16_t)dgann_random_within(&run->random, (int32_t)radius);
@@ -155,7 +160,7 @@ static void undo_sweep(dgann_fit *run)
  * The loss may rise a little: the visits that follow mend that, or are undone with it. */
 static void repeat_history(dgann_fit *run)
 {
-    const int32_t share = (int32_t)(256u * (uint32_t)run->streak / (run->streak + 3u));
+    const int32_t share = (int32_t)quotient(256u * (uint32_t)run->streak, run->streak + 3u);
     const uint64_t now = objective(run), allowed = now + 4 * (run->settled - now);
     run->settled = now;
     for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) {

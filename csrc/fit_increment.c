@@ -41,7 +41,8 @@ static int64_t rescale(int64_t value, int shift, int bits)
 static int64_t divide_to_nearest(int64_t numerator, int64_t denominator)
 {
     const uint64_t size = (uint64_t)(numerator < 0 ? -numerator : numerator);
-    const int64_t quotient = (int64_t)((size + (uint64_t)denominator / 2) / (uint64_t)denominator);
+    const int64_t quotient =
+        (int64_t)dgann_divide(size + (uint64_t)denominator / 2, (uint64_t)denominator);
     return numerator < 0 ? -quotient : quotient;
 }
 

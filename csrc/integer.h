@@ -40,4 +40,7 @@ static inline int bit_length(uint32_t value)
     return length;
 }
 
+/* Rounds down. The denominator is not 0, and the numerator is below 2^63. */
+uint64_t dgann_divide(uint64_t numerator, uint64_t denominator);
+
 #endif

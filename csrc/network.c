@@ -56,6 +56,11 @@ dgann_status dgann_network_check(const dgann_network *network)
     return DGANN_OK;
 }
 
+int32_t dgann_activate(uint8_t activation, int32_t x)
+{
+    return activate(activation, x);
+}
+
 /* The unit's value on one row, whose sources lie `stride` apart. */
 static int32_t unit_value(const dgann_unit *unit, const int16_t *weights, const int16_t *sources,
                           size_t stride)
@@ -63,7 +68,7 @@ static int32_t unit_value(const dgann_unit *unit, const int16_t *weights, const 
     int64_t sum = unit->bias;
     for (size_t j = 0; j < unit->count; j++)
         sum += (int32_t)weights[j] * sources[(unit->first + j) * stride];
-    return activate(unit->activation, clamp64(sum >> unit->shift, INT32_MAX));
+    return dgann_activate(unit->activation, clamp64(sum >> unit->shift, INT32_MAX));
 }
 
 void dgann_predict(int32_t *outputs, const dgann_network *network, int16_t *sources)

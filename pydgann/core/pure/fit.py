@@ -69,7 +69,7 @@ class Fit:
         if is_hidden and unit.activation > Activation.RELU:
             radius = (one << 1 + self._random.below(3)) // count + 1
         radius = min(radius, MAX_MASS // 4 // count)
-        row = self._random.bits() % self._rows.count
+        row = self._random.bits() * self._rows.count >> 32
         unit.weights = [self._random.within(radius) for _ in unit.weights]
         through = (source[row] for source in self._rows.sources[unit.first :])
         unit.bias = -dot(unit.weights, through) if is_hidden else 0
