@@ -154,7 +154,7 @@ def backpropagation(options: argparse.Namespace) -> None:
 
 def against_cp_sat(options: argparse.Namespace) -> None:
     seeds = min(options.seeds, 3)
-    title = f"CP-SAT, mean of {seeds} seeds; a run that is stopped at {CP_SAT_SECONDS} s counts as that"
+    title = f"CP-SAT, mean of {seeds} seeds; it is stopped after {CP_SAT_SECONDS} s"
     heading(title, "Problem", "Hidden", "CP-SAT solved", "CP-SAT, ms", "Fast rules, ms", "Ratio")
     totals = [0.0, 0.0]
     for row in TABLE_1:
