@@ -1,5 +1,7 @@
-"""Each way of installing gives a package that works outside the checkout."""
+"""Each way of installing gives a package that works outside the checkout, without NumPy."""
 
+import functools
+import importlib.util
 import json
 import os
 import shutil
@@ -7,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tarfile
+from pathlib import Path
 
 import pytest
 from needs import need
@@ -17,7 +20,6 @@ QUICK_CC = '#!/bin/sh\nexec cc "$@" -O0\n'
 
 USER_SCRIPT = """
 import json, sys, warnings
-sys.modules["numpy"] = sys.modules["pandas"] = sys.modules["sklearn"] = None  # as if not installed
 with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     import pydgann
@@ -51,11 +53,17 @@ def pip(*arguments, folder, **variables):
 
 def install_and_use(what, folder, **variables):
     pip("install", "--target", "site", what, folder=folder, **variables)
-    found = json.loads(run([sys.executable, "-c", USER_SCRIPT], folder, PYTHONPATH=str(folder / "site")))
+    # With -S, Python sees only this folder: no NumPy, and no C core from another install.
+    for name in ("cffi", "_cffi_backend", "pycparser", "tqdm"):
+        spec = importlib.util.find_spec(name)
+        source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+        (folder / "site" / source.name).symlink_to(source)
+    python = functools.partial(run, folder=folder, PYTHONPATH=str(folder / "site"))
+    found = json.loads(python([sys.executable, "-S", "-c", USER_SCRIPT]))
     assert found["file"].startswith(str(folder / "site"))
     assert found["answers"] == ["low", "high"]
     assert set(found["vendored"]) == {"CMakeLists.txt", *(path.name for path in CORE.glob("*.[ch]"))}
-    assert "vendor" in run([folder / "site" / "bin" / "pydgann", "--help"], folder, PYTHONPATH="site")
+    assert "vendor" in python([sys.executable, "-S", "site/bin/pydgann", "--help"])
     return found
 
 
