@@ -2,10 +2,11 @@
 
 import functools
 import math
+from array import array
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from sample_models import both_and_either, is_red, largest, mean_plus_one
 from strategies import hard_rows, models, python_outputs, random_model
 from targets import TARGETS, board, build_c, reported, run_c
@@ -13,13 +14,14 @@ from targets import TARGETS, board, build_c, reported, run_c
 import pydgann
 from pydgann import InputError
 from pydgann.core.encoding import Feature, InputType
-from pydgann.core.fit import MARGIN
+from pydgann.core.fit import MARGIN, Examples, Loss, start_fit
 from pydgann.core.network import HIDDEN_LIMIT, ONE, Activation, Network, Unit
 from pydgann.core.pure.integer import clamp_all
 from pydgann.data.schema import Classes, Numbers, Quantity
 from pydgann.export.c_text import literal
 from pydgann.export.rescale import rescaled
 from pydgann.export.stored import encoding_hash
+from pydgann.export.trainable import trainable_section
 
 
 @given(models(head="numbers", columns=6))
@@ -52,6 +54,22 @@ def test_a_model_that_came_back_is_stored_under_the_same_hash(model):
     assert returned == rescaled(model)
     assert encoding_hash(rescaled(returned)) == encoding_hash(returned)
     assert len(returned.to_bytes()) == len(model.to_bytes())
+
+
+@settings(max_examples=100)
+@given(models(head="classes", columns=4))
+def test_the_core_trains_just_the_models_that_export_as_trainable(c_core, model):
+    def succeeds(action):
+        try:
+            action()
+        except InputError:
+            return False
+        return True
+
+    network = rescaled(model).network
+    examples = Examples(array("h", [0] * network.inputs), array("h", [0]), 1, Loss.HINGE)
+    trains = succeeds(lambda: start_fit(network, examples, keep_weights=True, backend="c"))
+    assert succeeds(lambda: trainable_section(model, "m")) == trains
 
 
 def test_bytes_for_any_other_meaning_are_refused():

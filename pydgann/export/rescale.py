@@ -93,10 +93,14 @@ class ExactSum:
         return replace(unit, shift=shift + doublings)
 
 
-def is_trainable(unit: Unit) -> bool:
-    """Whether dgann_fit accepts the unit."""
-    fits = all(-(2**15) <= weight < 2**15 for weight in unit.weights)
-    return fits and unit.shift <= HIGHEST_SHIFT and unit_mass(unit.bias, unit.weights) <= MAX_MASS
+def is_trainable(hidden: tuple[Unit, ...], outputs: tuple[Unit, ...]) -> bool:
+    """Whether dgann_fit accepts a network of these units."""
+    return all(unit.shift > 0 for unit in outputs) and all(
+        unit.shift <= HIGHEST_SHIFT
+        and unit_mass(unit.bias, unit.weights) <= MAX_MASS
+        and all(-(2**15) <= weight < 2**15 for weight in unit.weights)
+        for unit in hidden + outputs
+    )
 
 
 def _with_calibration_layer(network: Network) -> Network:
@@ -125,13 +129,14 @@ def _restated(model: "Model", widen_sources: bool) -> "Model | None":
     sums = [ExactSum(unit, sources) for unit in model.network.outputs]
     answer, doublings = model.answer, 0
     if isinstance(answer, Classes) and all(exact.unit.activation == Activation.LINEAR for exact in sums):
-        doublings = min(_doublings(answer.margin, MARGIN), *(exact.room + exact.unit.shift for exact in sums))
+        spare = min(exact.room + exact.unit.shift - 1 for exact in sums)  # an output keeps a shift of 1
+        doublings = max(min(_doublings(answer.margin, MARGIN), spare), 0)
         answer = replace(answer, margin=answer.margin << doublings)
-    outputs = [exact.scaled(doublings) for exact in sums]
-    if widen_sources and not all(map(is_trainable, hidden + outputs)):
+    outputs = tuple(exact.scaled(doublings) for exact in sums)
+    if widen_sources and not is_trainable(tuple(hidden), outputs):
         return None
 
-    network = Network(model.network.inputs, tuple(hidden), tuple(outputs))
+    network = Network(model.network.inputs, tuple(hidden), outputs)
     if isinstance(answer, Numbers):
         network = _with_calibration_layer(network)
     return replace(model, encoding=encoding, network=network, answer=answer)

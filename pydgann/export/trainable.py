@@ -28,7 +28,7 @@ def _table(items: Iterable[object]) -> str:
 
 
 def _check_trainable(model: "Model") -> None:
-    if not all(map(is_trainable, model.network.units)):
+    if not is_trainable(model.network.hidden, model.network.outputs):
         raise InputError("this model has a unit whose weights or shift are too large to train")
     if isinstance(model.answer, Numbers) and any(abs(q.offset) > 2**30 for q in model.answer.quantities):
         raise InputError("this model's answers are too far from zero to train in 32 bits")
