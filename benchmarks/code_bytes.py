@@ -112,17 +112,21 @@ def count(random: Random, low: int, high: int) -> int:
     return random.randint(low, max(low, min(high, random.choice([2, 8, 8, 32, 32, high, high]))))
 
 
-def loop_program(shape: Shape, random: Random) -> Program:
+def loop_program(shape: Shape, random: Random, sample: int) -> Program:
+    """Zeros and equal constants change the code the most, so samples take turns at having them."""
     wiring, head, units, bias_type, kind, reader = shape
     most = 120 if reader == "call" else 240
     hidden = 0 if wiring in ("lone", "flat") else count(random, 1, most // 4)
     outputs = 1 if head in LONE_HEADS else count(random, 2, most // 3)
     width = random.randint(256, 510) if reader == "wide x" else count(random, 1, most - hidden - outputs - 1)
+    if sample % 5 == 4 and reader != "wide x":
+        width = min(hidden + outputs, most - hidden - outputs - 1)
     if kind[0] == "split_bytes" and not bias_type:
         hidden = min(hidden, MOST_LEADING_BIASES // 2)
         outputs = min(outputs, MOST_LEADING_BIASES - hidden)
     adds = units.startswith("adds")
-    bias_shift = 0 if wiring == "lone" or units == "adds" else count(random, units == "adds<<", 20)
+    unscaled = wiring == "lone" or units == "adds" or (sample % 4 == 3 and not adds)
+    bias_shift = 0 if unscaled else count(random, 1, 20)
     loop = Loop(
         wiring,
         random.choice([packing for packing in PACKINGS if (packing.kind, packing.cell_type) == kind]),
@@ -134,7 +138,7 @@ def loop_program(shape: Shape, random: Random) -> Program:
         width=width,
         hidden=hidden,
         outputs=outputs,
-        start=random.choice([0, width - 1, random.randrange(width), random.randrange(width)]),
+        start=(width - 1, 0, random.randrange(width))[sample % 3],
         bias_shift=bias_shift,
         hidden_shift=0 if units == "relu" else count(random, units == "relu>>", 14),
         output_bias_shift=bias_shift if adds else count(random, 0, 20),
@@ -230,14 +234,8 @@ def measure(programs: list[Program]) -> list[tuple[str, int]]:
 def drawn(samples: int, random: Random) -> Iterator[Program]:
     """Loops that read x[] get no margin in the size model, so they are sampled the most."""
     for shape in shapes():
-        times = (
-            (12 if shape.wiring == "layered" else 4)
-            if shape.reader == "x"
-            else 3
-            if "x" in shape.reader
-            else 1
-        )
-        yield from (loop_program(shape, random) for _ in range(samples * times))
+        times = {"x": 8 if shape.wiring == "layered" else 3, "wide x": 2}.get(shape.reader, 1)
+        yield from (loop_program(shape, random, sample) for sample in range(samples * times))
     for _ in range(samples):
         yield from encoder_programs(random)
         for _ in range(3):
@@ -246,19 +244,14 @@ def drawn(samples: int, random: Random) -> Iterator[Program]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=8)
-    parser.add_argument(
-        "--only", default="", help="a regular expression: keep the other variants as they are"
-    )
+    parser.add_argument("--samples", type=int, default=12)
+    parser.add_argument("--only", default="", help="a pattern for the variants to measure again")
     options = parser.parse_args()
+    chosen = re.compile(options.only).search
     path = Path(pydgann.export.__file__).with_name(CODE_BYTES_FILE)
-    kept = json.loads(path.read_text())
-    table = defaultdict(
-        int, {variant: size for variant, size in kept.items() if not re.search(options.only, variant)}
-    )
-    programs = [
-        p for p in drawn(options.samples, Random(0)) if re.search(options.only, "\n".join(p.variants))
-    ]
+    kept = {variant: size for variant, size in json.loads(path.read_text()).items() if not chosen(variant)}
+    table = defaultdict(int, kept)
+    programs = [p for p in drawn(options.samples, Random(0)) if any(map(chosen, p.variants))]
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(measure, [programs[i : i + BATCH] for i in range(0, len(programs), BATCH)]):
             for variant, size in found:

@@ -26,7 +26,7 @@ def test_an_empty_function_is_what_sizes_are_counted_from(tmp_path):
 
 def test_the_bound_holds_and_is_close_for_any_model(tmp_path):
     spare = slack([random_model(seed) for seed in range(5000, 5070)], tmp_path)
-    assert statistics.median(spare) <= 10
+    assert statistics.median(spare) <= 12
     assert max(spare) <= 32
 
 

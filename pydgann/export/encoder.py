@@ -200,23 +200,20 @@ def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]
     encoding, features = graph.encoding, graph.features or [Feature(0)]
     kind, centres = _kind(encoding, features)
     count, at = len(features), [feature.column for feature in features]
+    steps = [after - before for before, after in pairwise([0, *at])]
+    far = max(steps) > 255  # rare, so one layout of the table serves
     columns: dict[str, list[int]] = {}
-    types = dict.fromkeys(("step", "scale", "test"), "uint8_t")
+    types = {"step": "uint16_t" if far else "uint8_t", "scale": "uint8_t", "test": "uint8_t"}
     scale = centre_shift = 0
-    if kind in ("equal", "above"):
-        columns["centre"] = centres
-        unsigned = encoding.input_type == InputType.UINT8 and 0 <= min(centres) <= max(centres) <= 255
-        types["centre"] = "uint8_t" if unsigned else signed_type(centres)
-    elif kind != "copy":
-        columns["centre"], centre_shift = factored(centres)
-        types["centre"] = signed_type(columns["centre"])
+    compares = kind in ("equal", "above")
+    if kind != "copy":
+        columns["centre"], centre_shift = (centres, 0) if compares or far else factored(centres)
+        unsigned = (
+            compares and encoding.input_type == InputType.UINT8 and min(centres) >= 0 and max(centres) <= 255
+        )
+        types["centre"] = "int32_t" if far else "uint8_t" if unsigned else signed_type(columns["centre"])
     if at != list(range(count)):
-        columns["step"] = [after - before for before, after in pairwise([0, *at])]
-        if max(columns["step"]) > 255:
-            types["step"] = "uint16_t"
-            types["centre"] = "int32_t"  # rare, so one layout serves
-            if "centre" in columns:
-                columns["centre"], centre_shift = centres, 0
+        columns["step"] = steps
     if kind in ("shifted", "levels", "mixed"):
         scales = [feature.scale for feature in features]
         scale = max(scales)

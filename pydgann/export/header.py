@@ -46,9 +46,7 @@ _MISSING = {
     InputType.UINT8: "/* For a category not listed below, pass 255. */",
 }
 _PREDICT_COMMENTS = {
-    "sign": "The answer: an index into m_labels, or a truth table's bit.",
-    "argmax": "The class: an index into m_labels.",
-    "ranked": "The class: an index into m_labels.",
+    "sign": "The answer: 0 or 1.",
     "value": "The answer, in steps of 2^-M_SHIFT of its unit.",
     "store": "Writes M_OUTPUTS answers, each in steps of 2^-M_SHIFT_<its name> of its unit.",
     "bits": "The answer: bit M_OUT_<name> is that output.",
@@ -74,11 +72,13 @@ def c_header(model: "Model", name: str, trainable: bool = False) -> str:
         "#ifndef M_MODEL_H\n#define M_MODEL_H\n\n#include <stdint.h>"
     )
     *parts, predict = program.predict()
+    is_class = isinstance(model.answer, Classes)
+    meaning = "The class: an index into m_labels." if is_class else _PREDICT_COMMENTS[program.loop.head]
     code = [
         *program.types(),
         *(table.definition() for table in chosen.tables()),
         *parts,
-        f"/* {_PREDICT_COMMENTS[program.loop.head]} */\n{predict}",
+        f"/* {meaning} */\n{predict}",
         *_extras(model.answer, program),
         *self_test(model, program),
     ]

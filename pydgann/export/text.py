@@ -70,10 +70,10 @@ def _input(model: "Model", feature: Feature) -> _Source:
 def _ranges(model: "Model", graph: Graph) -> list[str]:
     """A line for each level that does not follow its reading over the whole of the input type."""
     input_type, limit, lines = model.schema.input_type, model.encoding.limit, []
-    for feature in graph.features:
+    for feature, ends in zip(graph.features, graph.ranges, strict=False):
         follows = input_type != InputType.FLOAT and feature.scale == feature.centre == 0
         if feature.test == LEVEL and not (follows and limit >= READING_RANGES[input_type][1]):
-            low, high = (in_column_units(feature, feature.centre + end) for end in (-limit, limit))
+            low, high = (in_column_units(feature, feature.centre + end) for end in ends)
             lines.append(f"  {input_name(model.schema, feature)}: {low} to {high}")
     return lines
 
