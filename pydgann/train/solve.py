@@ -224,6 +224,8 @@ class _Search:
             iterations = 1 + work // iteration_work(part, hidden)
             limits = sorted({max(largest, _SMALL_LIMIT), largest, largest * 3 // 4} - {0})
             configs = [self._config(hidden, self._random.bits(), limit, network) for limit in limits]
+            # A fresh solution may have a leaner shape than any near this one.
+            configs += [self._config(hidden, self._random.bits(), _SMALL_LIMIT, None) for _ in range(2)]
             list(self._outcomes(Attempt(config, part, work, tidying=iterations) for config in configs))
             idle_rounds += self.best is solved
             if idle_rounds > self._effort // 4:
