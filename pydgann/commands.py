@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -46,8 +46,8 @@ def fit(options: Namespace) -> None:
         )
 
     search = _given(options, "max_bytes", "seed", "jobs", "effort", "class_weight", "no_multiply", "backend")
-    with _saving_if_interrupted(options.output[0]), _progress_bar() as callback:
-        model = fit_dataset(dataset, **search, callback=callback, progress=False)
+    with _saving_if_interrupted(options.output[0]):
+        model = fit_dataset(dataset, **search)
     _write_outputs(model, options)
     print(model.summary())
     if options.test is not None:
@@ -159,19 +159,3 @@ def _saving_if_interrupted(output: str) -> Iterator[None]:
         path = next(name for name in names if not name.exists())
         interruption.model.save(path)
         raise KeyboardInterrupt(f"interrupted. The best model so far is in {path}, ready to export") from None
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int, Model | None], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
-    with tqdm(desc="Training", leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-
-        def advance(done: int, total: int, _: Model | None) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        yield advance

@@ -14,7 +14,7 @@ from pydgann.data.schema import Classes
 from pydgann.data.table import is_frame
 from pydgann.data.training import build_dataset
 from pydgann.model import Model
-from pydgann.train.fit import fit_dataset
+from pydgann.train.fit import DEFAULT_EFFORT, fit_dataset
 
 __all__ = ["TinyClassifier", "TinyRegressor"]
 
@@ -26,7 +26,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         self,
         max_bytes: int | None = None,
         *,
-        effort: int | None = None,
+        effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
         no_multiply: bool = False,
         random_state: Any = 0,
@@ -65,12 +65,11 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(MAX_SEED, dtype=np.uint32)
-        if self.effort is not None:
-            options["effort"] = self.effort
         self.model_ = fit_dataset(
             dataset,
             max_bytes=self.max_bytes,
             seed=int(seed),
+            effort=self.effort,
             jobs=None if self.n_jobs == -1 else self.n_jobs or 1,
             no_multiply=self.no_multiply,
             backend=self.backend,
@@ -83,21 +82,22 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
     """A classifier within `max_bytes` of flash. Once fitted, `model_` is the pydgann.Model, ready for `to_c`.
 
     The parameters are those of `pydgann.fit`, with `random_state` for `seed` and `n_jobs` for `jobs`.
+    `class_weighting` is its `class_weight`, a name that in scikit-learn would promise to take a dict.
     """
 
     def __init__(
         self,
         max_bytes: int | None = None,
         *,
-        class_weight: str | None = "auto",
-        effort: int | None = None,
+        class_weighting: str = "auto",
+        effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
         no_multiply: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
         backend: str | None = None,
     ) -> None:
-        self.class_weight = class_weight
+        self.class_weighting = class_weighting
         super().__init__(
             max_bytes,
             effort=effort,
@@ -112,9 +112,7 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         """Train. `groups` names each row's run, so that whole runs are held out."""
         y = self._checked_target(y)
         check_classification_targets(y)
-        self._fit(
-            self._checked(X, reset=True), y, groups, "classes", class_weight=self.class_weight or "none"
-        )
+        self._fit(self._checked(X, reset=True), y, groups, "classes", class_weight=self.class_weighting)
         self.classes_ = np.unique(y)
         return self
 

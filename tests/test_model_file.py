@@ -40,9 +40,9 @@ def models(draw):
     def several(values, count):
         return tuple(draw(st.lists(values, min_size=count, max_size=count, unique=True)))
 
-    def unit(sources):
+    def unit(sources, activations=Activation):
         weights = tuple(draw(st.lists(st.integers(-(2**15), 2**15 - 1), min_size=sources, max_size=sources)))
-        return Unit(weights, draw(st.integers(-(2**31), 2**31 - 1)), draw(st.sampled_from(Activation)))
+        return Unit(weights, draw(st.integers(-(2**31), 2**31 - 1)), draw(st.sampled_from(activations)))
 
     input_type, (width, inputs, hidden, outputs) = (
         draw(st.sampled_from(InputType)),
@@ -56,7 +56,7 @@ def models(draw):
     network = Network(
         inputs,
         tuple(unit(inputs + i) for i in range(hidden)),
-        tuple(unit(inputs + hidden) for _ in range(outputs)),
+        tuple(unit(inputs + hidden, [Activation.STEP, Activation.SIGN]) for _ in range(outputs)),
     )
     labels = st.text() | st.integers() | st.booleans() | st.floats(allow_nan=False, allow_infinity=False)
     answers = [
