@@ -16,7 +16,7 @@ CODE_BYTES_FILE = "code_bytes.json"
 _UNSAMPLED_BYTES = 4  # constants can sway gcc; loops that read x[] are sampled enough to do without
 _OUTPUTS_BYTES = 8  # handing `outputs` on
 _LONG_COUNT_BYTES = 12  # counts beyond 255
-_FRAME_BYTES = {240: 12, 480: 28}  # arrays so large that gcc stops inlining, and needs long offsets
+_FRAME_BYTES = {240: 16, 480: 24}  # arrays so large that gcc stops inlining, and needs long offsets
 
 
 @functools.cache
