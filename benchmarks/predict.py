@@ -54,7 +54,9 @@ def main() -> None:
             mlp = MLPRegressor if task == "a number" else MLPClassifier
             for interface, tables in inputs.items():
                 # Each is given the form that it was trained on, or scikit-learn would warn on every call.
-                peer = mlp([model.hidden] if model.hidden else [], max_iter=2, random_state=0)
+                peer = mlp(
+                    hidden_layer_sizes=[model.hidden] if model.hidden else [], max_iter=2, random_state=0
+                )
                 peer.fit(frame if interface == "pandas" else frame.to_numpy(), y)
                 for X in tables:
                     ours, theirs = seconds(model.predict, X), seconds(peer.predict, X)

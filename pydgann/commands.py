@@ -11,6 +11,8 @@ from typing import Any
 from pydgann.core import backend
 from pydgann.data.prediction import read_examples, read_readings, read_rows
 from pydgann.data.schema import answer_names
+from pydgann.data.dataset import Dataset
+from pydgann.data.table import Table
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import read_dataset
 from pydgann.errors import InputError, Interrupted, NotSolved
@@ -35,22 +37,14 @@ def fit(options: Namespace) -> None:
         options, "target", "task", "group", "ignore", "keep", "categorical", "input_type", "match_case"
     )
     dataset = read_dataset(options.data, **reading, **_csv_options(options))
-    if options.test is not None:
-        # A fault in this file should cost no training.
-        X, y = read_examples(dataset.schema, [dataset.target], options.test, **_csv_options(options))
-        read_readings(dataset.schema, X)
-        _ = (
-            target_numbers(y.columns[0])
-            if dataset.labels is None
-            else true_classes(y.columns[0], dataset.labels)
-        )
-
+    test = None if options.test is None else _read_test(dataset, options)
     search = _given(options, "max_bytes", "seed", "jobs", "effort", "class_weight", "no_multiply", "backend")
     with _saving_if_interrupted(options.output[0]):
         model = fit_dataset(dataset, **search)
     _write_outputs(model, options)
     print(model.summary())
-    if options.test is not None:
+    if test is not None:
+        X, y = test
         print(f"\n{results(model.answer, model.assess(X, y), f'the {X.rows:,} rows of {options.test}')}")
     print(f"\nTrained on the {core.title()} core. Wrote {printable(', '.join(options.output))}.")
 
@@ -118,6 +112,17 @@ def _given(options: Namespace, *names: str) -> dict[str, Any]:
 
 def _csv_options(options: Namespace) -> dict[str, Any]:
     return {"encoding": options.encoding, "header": options.header and options.header == "yes"}
+
+
+def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:
+    """X and y, tried out now so that a fault in the file costs no training."""
+    X, y = read_examples(dataset.schema, [dataset.target], options.test, **_csv_options(options))
+    read_readings(dataset.schema, X)
+    if dataset.labels is None:
+        target_numbers(y.columns[0])
+    else:
+        true_classes(y.columns[0], dataset.labels)
+    return X, y
 
 
 def _check_outputs(options: Namespace) -> None:

@@ -4,6 +4,7 @@ import io
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -55,6 +56,13 @@ def test_fit_writes_every_form_and_reports_honestly(run, c_core):
     assert "'time' looks like a timestamp" in out
     assert float(re.search(r"([\d.]+)% on the 300 rows of new.csv", out)[1]) > 90
     assert run("score m.json new.csv")[1] in out
+
+
+def test_the_manuals_commands_run(run, c_core):
+    root = Path(__file__).parent.parent
+    shutil.copytree(root / "examples", "examples")
+    commands = re.findall(r"^pydgann (.*)", (root / "docs" / "command-line.md").read_text(), re.MULTILINE)
+    assert [run(command)[0] for command in commands] == [0, 0, 0]
 
 
 def test_the_test_file_never_changes_the_model(run, c_core):

@@ -125,26 +125,25 @@ class RowReader:
         return pack(row, self._schema.input_type)
 
     def chunks(self, X: Any) -> Iterator[Chunk]:
-        readings = None
-        if self._is_numeric and is_array(X):
-            from pydgann.data import arrays
-
-            block = self._numeric_block(X)
-            if block is not None:
-                for start in range(0, len(block), self._chunk_rows):
-                    chunk = arrays.readings_of(
-                        block[start : start + self._chunk_rows], self._schema.input_type
-                    )
-                    if chunk is None:
-                        read_readings(self._schema, X)  # raises, naming the cell
-                    assert chunk is not None
-                    yield chunk, 0, chunk.rows
-                return
-        elif self._is_numeric and type(X) in _ROW_TYPES:
-            readings = self._packed(X)
-        readings = readings or read_readings(self._schema, X)
+        block = self._numeric_block(X) if self._is_numeric and is_array(X) else None
+        if block is not None:
+            yield from self._block_chunks(X, block)
+            return
+        packed = self._packed(X) if self._is_numeric and type(X) in _ROW_TYPES else None
+        readings = packed or read_readings(self._schema, X)
         for start in range(0, readings.rows, self._chunk_rows):
             yield readings, start, min(start + self._chunk_rows, readings.rows)
+
+    def _block_chunks(self, X: Any, block: Any) -> Iterator[Chunk]:
+        from pydgann.data import arrays
+
+        for start in range(0, len(block), self._chunk_rows):
+            chunk = arrays.readings_of(block[start : start + self._chunk_rows], self._schema.input_type)
+            if chunk is None:
+                # The long way round names the cell that the input type cannot hold.
+                yield read_readings(self._schema, X), start, len(block)
+                return
+            yield chunk, 0, chunk.rows
 
     def _numeric_block(self, X: Any) -> Any:
         """The model's columns as one NumPy array, if they are all numbers."""
@@ -156,10 +155,12 @@ class RowReader:
         positions = find_columns(self._schema, "X", frame_names(X) if is_frame(X) else None, X.shape[1])
         if list(positions) != list(range(X.shape[1])):
             X = X.take(positions, axis=1)
-        dtypes = X.dtypes if is_frame(X) else [X.dtype]
-        if not all(map(arrays.is_numeric, dtypes)):
-            return None
-        return X.to_numpy(float if len(set(dtypes)) > 1 else None) if is_frame(X) else X
+        if is_frame(X):
+            # Other types would make an array of objects. For a short frame, that costs less than asking.
+            if len(X) > self._chunk_rows and not all(dtype.kind in "iuf" for dtype in X.dtypes):
+                return None
+            X = X.to_numpy()
+        return X if arrays.is_numeric(X.dtype) else None
 
     def _packed(self, rows: Sequence[Any]) -> Readings | None:
         if not set(map(type, rows)) <= _ROW_TYPES or set(map(len, rows)) != {self._width}:

@@ -36,10 +36,10 @@ def pack(numbers: Sequence[Any], input_type: InputType) -> bytes | None:
 def _as_integers(numbers: Sequence[Any], input_type: InputType) -> Sequence[Any]:
     """The numbers as ints if all are whole or missing, and otherwise as they are."""
     try:
-        whole = list(map(math.trunc, numbers))
+        whole = list(map(math.floor, numbers))
     except ValueError:
         numbers = [input_type.missing if math.isnan(number) else number for number in numbers]
-        whole = list(map(math.trunc, numbers))
+        whole = list(map(math.floor, numbers))
     return whole if whole == list(numbers) else numbers
 
 

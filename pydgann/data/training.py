@@ -16,7 +16,7 @@ from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
 from pydgann.data.readings import NO_CATEGORY_UINT8, table_readings, whole_extent
 from pydgann.data.schema import MAX_CATEGORIES, Column, Schema
-from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, read_table
+from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, read_table
 from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
 from pydgann.errors import InputError, one_of
 
@@ -58,6 +58,8 @@ def build_dataset(
 ) -> Dataset:
     """A dataset from lists, arrays or a DataFrame. `group` is a column of X, or has an entry for each row."""
     table = _with_rows(as_table(X))
+    declared = {p for p, dtype in enumerate(X.dtypes) if dtype.name == "category"} if is_frame(X) else set()
+    categorical = declared | _positions(table, categorical)
     choices = _Choices(task, group, ignore, keep, categorical, input_type, match_case=True)
     return _dataset(table, as_column(y, "y", table.rows), choices, target_position=None)
 
