@@ -35,9 +35,9 @@ def test_the_controller_stops_the_cart_at_the_mark():
 def test_the_sketch_calibrates_its_curve(c_core):
     need_arduino()
     printed = run_example("arduino")
-    factory, calibrated = map(float, re.findall(r"at 40 C: (.+)", printed))
+    factory, calibrated = map(int, re.findall(r"at 40 C: (.+)", printed))
     assert "calibrated and stored" in printed
-    assert abs(calibrated - 40) < 1 < abs(factory - 40)
+    assert abs(calibrated - 400) < 10 < abs(factory - 400)
 
 
 def test_the_benchmark_solves_its_tasks():
