@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from pydgann.core import backend
+from pydgann.data.dataset import Dataset
 from pydgann.data.prediction import read_examples, read_readings, read_rows
 from pydgann.data.schema import answer_names
-from pydgann.data.dataset import Dataset
 from pydgann.data.table import Table
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import read_dataset

@@ -134,7 +134,9 @@ def test_words_that_are_a_regular_part_of_a_column_make_it_categories():
 
 
 def test_a_pandas_category_reads_like_its_text():
-    assert one_column([3, 1], lambda rows: pd.DataFrame(rows, dtype="category")).schema.columns[0].categories == ("1", "3")
+    assert one_column([3, 1], lambda rows: pd.DataFrame(rows, dtype="category")).schema.columns[
+        0
+    ].categories == ("1", "3")
     frame = pd.DataFrame({"colour": ["red", None, "blue", "red"]})
     assert build_dataset(frame.astype("category"), [0, 1, 0, 1]) == build_dataset(frame, [0, 1, 0, 1])
 
