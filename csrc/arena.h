@@ -10,13 +10,6 @@ static inline uint8_t *arena_start(void *arena)
     return (uint8_t *)arena + (size_t)(0u - (uintptr_t)arena) % DGANN_ALIGNMENT;
 }
 
-/* How many items of 2 or 4 bytes fit in the space of an array of `count`. */
-static inline size_t arena_span(size_t count, size_t item_bytes)
-{
-    return (count * item_bytes + DGANN_ALIGNMENT - 1u) / DGANN_ALIGNMENT * DGANN_ALIGNMENT /
-           item_bytes;
-}
-
 /* Takes DGANN_ARRAY_SIZE(count, item_bytes) bytes. The caller has checked that they are there. */
 static inline void *arena_take(uint8_t **next, size_t count, size_t item_bytes)
 {

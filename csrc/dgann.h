@@ -249,16 +249,17 @@ size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t
 /* cdef: end */
 
 /* Rows go through the network in blocks that suit the machine. The size does not affect results. */
-#define DGANN_FIT_BLOCK (DGANN_ALIGNMENT == 64u ? 256u : DGANN_ALIGNMENT == 8u ? 32u : 8u)
-#define DGANN_FIT_WIDTH(rows) ((rows) < DGANN_FIT_BLOCK ? (rows) : DGANN_FIT_BLOCK)
+#define DGANN_FIT_BLOCK (DGANN_ALIGNMENT == 64u ? 512u : DGANN_ALIGNMENT == 8u ? 32u : 8u)
+#define DGANN_FIT_PADDED(n)                                                                        \
+    (((uint32_t)(n) + DGANN_ALIGNMENT - 1u) / DGANN_ALIGNMENT * DGANN_ALIGNMENT)
+#define DGANN_FIT_WIDTH(rows) ((rows) < DGANN_FIT_BLOCK ? DGANN_FIT_PADDED(rows) : DGANN_FIT_BLOCK)
 
 /* dgann_fit_size as a constant. */
 #define DGANN_FIT_SIZE(rows, hidden, outputs, weights)                                             \
-    (DGANN_ALIGNMENT + DGANN_ARRAY_SIZE(1u, 64u + 24u * sizeof(void *)) +                          \
-     DGANN_ARRAY_SIZE((hidden) + (outputs), 12u) + 2u * DGANN_ARRAY_SIZE(weights, 2u) +            \
-     ((hidden) + (outputs) + 2u) * DGANN_ARRAY_SIZE(rows, 4u) +                                    \
-     ((hidden) + 4u) * DGANN_ARRAY_SIZE(rows, 2u) +                                                \
-     ((hidden) + 2u * (outputs) + 1u) * DGANN_ARRAY_SIZE(DGANN_FIT_WIDTH(rows), 4u))
+    (DGANN_ALIGNMENT + DGANN_FIT_PADDED(64u + 24u * sizeof(void *)) +                              \
+     DGANN_FIT_PADDED(12u * ((hidden) + (outputs))) + 4u * DGANN_FIT_PADDED(weights) +             \
+     (uint32_t)DGANN_FIT_WIDTH(rows) * 4u * ((hidden) + 2u * (outputs) + 1u) +                     \
+     (uint64_t)DGANN_FIT_PADDED(rows) * (6u * (hidden) + 4u * (outputs) + 16u))
 
 #ifdef __cplusplus
 }

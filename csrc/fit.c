@@ -84,7 +84,7 @@ static void draw_unit(dgann_fit *run, uint16_t u)
     for (uint16_t j = 0; j < unit->count; j++) {
         weights[j] = (int16_t)dgann_random_within(&run->random, (int32_t)radius);
         if (is_hidden)
-            unit->bias -= (int32_t)weights[j] * *dgann_fit_source(run, unit->first + j, row, 1);
+            unit->bias -= (int32_t)weights[j] * *source_column(run, unit->first + j, row, 1);
     }
 }
 
@@ -234,20 +234,19 @@ static dgann_fit *lay_out(void *arena, const dgann_network *network, size_t rows
     const size_t units = unit_count(network), weights = (size_t)weight_count(network);
     uint8_t *next = arena_start(arena);
     dgann_fit *run = arena_take(&next, 1, sizeof *run);
-    run->wide = arena_span(rows, sizeof(int32_t));
-    run->narrow = arena_span(rows, sizeof(int16_t));
-    run->block = arena_span(DGANN_FIT_WIDTH(rows), sizeof(int32_t));
+    run->stride = (size_t)DGANN_FIT_PADDED(rows);
+    run->block = (size_t)DGANN_FIT_WIDTH(rows);
     run->states = arena_take(&next, units, sizeof(unit_state));
     run->earlier = arena_take(&next, weights, sizeof(int16_t));
     run->before = arena_take(&next, weights, sizeof(int16_t));
-    run->sums = arena_take(&next, (units + 2) * run->wide, sizeof(int32_t));
-    run->wide_slopes = run->sums + units * run->wide;
-    run->wide_curves = run->wide_slopes + run->wide;
-    run->values = arena_take(&next, (network->hidden + 4u) * run->narrow, sizeof(int16_t));
-    run->slopes = run->values + network->hidden * run->narrow;
-    run->curves = run->slopes + run->narrow;
-    run->pulls = run->curves + run->narrow;
-    run->scratch = run->pulls + run->narrow;
+    run->sums = arena_take(&next, (units + 2) * run->stride, sizeof(int32_t));
+    run->wide_slopes = run->sums + units * run->stride;
+    run->wide_curves = run->wide_slopes + run->stride;
+    run->values = arena_take(&next, (network->hidden + 4u) * run->stride, sizeof(int16_t));
+    run->slopes = run->values + network->hidden * run->stride;
+    run->curves = run->slopes + run->stride;
+    run->pulls = run->curves + run->stride;
+    run->scratch = run->pulls + run->stride;
     run->blocks = arena_take(&next, (units + network->outputs + 1) * run->block, sizeof(int32_t));
     return run;
 }
@@ -281,7 +280,7 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     run->evaluations = 0;
     run->outputs_only = config->outputs_only;
     run->kernels = (uint8_t)dgann_kernels_resolve((dgann_kernels)config->kernels);
-    for (size_t i = 0; i < network->hidden * run->narrow; i++) run->values[i] = 0;
+    for (size_t i = 0; i < network->hidden * run->stride; i++) run->values[i] = 0;
 
     uint32_t offset = 0;
     for (uint16_t u = 0; u < unit_count(network); offset += network->units[u++].count) {

@@ -25,7 +25,7 @@ struct dgann_fit {
     int16_t *earlier; /* all weights at the start of the sweep */
     int16_t *before;  /* one unit's weights at the start of its visit */
 
-    /* A column for each unit. Columns lie `wide` or `narrow` items apart. */
+    /* A column for each unit. Columns lie `stride` items apart. */
     int32_t *sums;
     int16_t *values; /* hidden units only */
 
@@ -35,7 +35,7 @@ struct dgann_fit {
     int16_t *pulls, *scratch; /* a column each */
 
     int32_t *blocks; /* a block for each hidden unit, two for each output, and a spare */
-    size_t wide, narrow, block;
+    size_t stride, block;
 
     uint32_t random, evaluations;
     uint16_t visit; /* within the sweep */
@@ -66,8 +66,22 @@ static inline int square_shift(const dgann_network *network)
     return bit_length(network->outputs >> 3);
 }
 
-/* `count` values of a source, from row `start` on. They may be in run->scratch. */
-const int16_t *dgann_fit_source(dgann_fit *run, size_t source, size_t start, size_t count);
+/* Some of the examples' data, where a plain pointer can read it. That may be run->scratch. */
+static inline const int16_t *fetch(dgann_fit *run, const int16_t *data, size_t count)
+{
+    if (run->examples.read == NULL) return data;
+    run->examples.read(run->scratch, data, count * sizeof *data);
+    return run->scratch;
+}
+
+/* `count` values of a source, from row `start` on. */
+static inline const int16_t *source_column(dgann_fit *run, size_t source, size_t start,
+                                           size_t count)
+{
+    const size_t inputs = run->network->inputs;
+    if (source >= inputs) return run->values + (source - inputs) * run->stride + start;
+    return fetch(run, run->examples.inputs + source * (size_t)run->examples.rows + start, count);
+}
 
 /* Brings the cached sums and the loss up to date with the weights of units `first` to `last`. */
 void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last);

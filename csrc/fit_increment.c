@@ -18,7 +18,7 @@
 typedef struct {
     dgann_kernels kernels;
     size_t count;
-    int16_t *slopes, *pulls;
+    int16_t *slopes, *pulls, *centred;
     const int16_t *curves;
     int64_t slope_total, curve_total;
     int slope_shift, curve_shift; /* from a sum over rows to the loss, for a sum moved by one */
@@ -115,15 +115,16 @@ static void measure(weight_parabola *found, const parabolas *rows, const int16_t
 {
     const size_t count = rows->count;
     const int16_t *curves = rows->curves;
-    int16_t *pulls = rows->pulls;
+    int16_t *pulls = rows->pulls, *centred = rows->centred;
     const int16_t mean = (int16_t)divide_to_nearest(dgann_dot(rows->kernels, curves, source, count),
                                                     rows->curve_total);
-    for (size_t r = 0; r < count; r++)
-        pulls[r] = fraction_of(curves[r], (int16_t)(source[r] - mean));
-    const int64_t spread =
-        dgann_dot(rows->kernels, pulls, source, count) - mean * total_of(pulls, count);
+    for (size_t r = 0; r < count; r++) {
+        centred[r] = (int16_t)(source[r] - mean);
+        pulls[r] = fraction_of(curves[r], centred[r]);
+    }
+    const int64_t spread = dgann_dot(rows->kernels, centred, pulls, count);
     /* A little is added, or a source that barely varies would be given a huge weight. */
-    const int64_t damped = (spread > 0 ? spread : 0) + (rows->curve_total >> 5);
+    const int64_t damped = spread + (rows->curve_total >> 5);
     found->mean = mean;
     found->slope = rescale(along - mean * rows->slope_total, rows->slope_shift, 60);
     found->curve = rescale(damped, rows->curve_shift + 15, 44) + 1;
@@ -141,6 +142,7 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rea
     rows.slopes = run->slopes;
     rows.curves = run->curves;
     rows.pulls = run->pulls;
+    rows.centred = run->scratch;
     rows.slope_shift = shift + narrow(run->slopes, run->wide_slopes, rows.count, SLOPE_BITS);
     rows.curve_shift =
         shift - reach_bits - 1 + narrow(run->curves, run->wide_curves, rows.count, CURVE_BITS);
@@ -157,7 +159,7 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rea
     for (uint16_t left = unit->count; left; left--, j = j + 1 < unit->count ? j + 1 : 0) {
         const int32_t weight = weights[j], stride = stride_of(run, u, j);
         if (stride == 0) continue;
-        const int16_t *source = dgann_fit_source(run, unit->first + j, 0, rows.count);
+        const int16_t *source = source_column(run, unit->first + j, 0, rows.count);
         const int64_t along = dgann_dot(kernels, rows.slopes, source, rows.count);
         run->evaluations++;
         /* Most absent connections cannot pay their price, which one dot product shows. */

@@ -2,22 +2,10 @@
 #include "activation.h"
 #include "fit.h"
 #include "kernels.h"
+#include "vector.h"
 
 #define ERROR_LIMIT 8191
-
-static const int16_t *fetch(dgann_fit *run, const int16_t *data, size_t count)
-{
-    if (run->examples.read == NULL) return data;
-    run->examples.read(run->scratch, data, count * sizeof *data);
-    return run->scratch;
-}
-
-const int16_t *dgann_fit_source(dgann_fit *run, size_t source, size_t start, size_t count)
-{
-    const size_t inputs = run->network->inputs;
-    if (source >= inputs) return run->values + (source - inputs) * run->narrow + start;
-    return fetch(run, run->examples.inputs + source * (size_t)run->examples.rows + start, count);
-}
+#define PAIRS_PAY (SIZE_MAX > 0xFFFFFFFFu) /* vectors multiply two sources as fast as one */
 
 static int32_t *block_of(const dgann_fit *run, size_t index)
 {
@@ -52,8 +40,14 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
         return;
     }
     int32_t *own = block_of(run, (size_t)unit_count(run->network) + outputs);
-    for (size_t r = 0; r < count; r++) own[r] = -DGANN_MARGIN;
-    for (int16_t m = 0; m < (int16_t)outputs; m++) {
+    /* A block often holds just a few classes, as when the rows are sorted by class. */
+    int16_t lowest = (int16_t)outputs, highest = 0;
+    for (size_t r = 0; r < count; r++) {
+        own[r] = -DGANN_MARGIN;
+        lowest = classes[r] < lowest ? classes[r] : lowest;
+        highest = classes[r] > highest ? classes[r] : highest;
+    }
+    for (int16_t m = lowest < 0 ? 0 : lowest; m <= highest && m < (int16_t)outputs; m++) {
         const int32_t *scores = errors + (size_t)m * run->block;
         for (size_t r = 0; r < count; r++) own[r] += scores[r] & -(int32_t)(classes[r] == m);
     }
@@ -69,12 +63,24 @@ static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, 
     const int16_t *weights = weights_of(run, u);
     const int32_t bias = unit->bias;
     for (size_t r = 0; r < count; r++) sums[r] = bias;
+    const int16_t *waiting = NULL;
+    int16_t waiting_weight = 0;
     for (size_t j = 0; j < unit->count; j++) {
-        const int16_t weight = weights[j];
-        if (weight == 0) continue;
-        const int16_t *source = dgann_fit_source(run, unit->first + j, start, count);
-        for (size_t r = 0; r < count; r++) sums[r] += (int32_t)weight * source[r];
+        if (weights[j] == 0) continue;
+        const int16_t *source = source_column(run, unit->first + j, start, count);
+        if (PAIRS_PAY && waiting == NULL && source != run->scratch) {
+            waiting = source;
+            waiting_weight = weights[j];
+            continue;
+        }
+        dgann_add_pair((dgann_kernels)run->kernels, sums, weights[j], source, waiting_weight,
+                       waiting ? waiting : source, count);
+        waiting = NULL;
+        waiting_weight = 0;
     }
+    if (waiting)
+        dgann_add_pair((dgann_kernels)run->kernels, sums, waiting_weight, waiting, 0, waiting,
+                       count);
 }
 
 /* Passes a change down the network for one block of rows, and leaves the outputs' errors in the
@@ -88,7 +94,7 @@ static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last,
     uint16_t changed_end = first; /* no hidden unit from here on has changed yet */
     for (uint16_t u = first < hidden ? first : hidden; u < unit_count(network); u++) {
         const dgann_unit *unit = &network->units[u];
-        int32_t *cached = run->sums + u * run->wide + start;
+        int32_t *cached = run->sums + u * run->stride + start;
         int32_t *block = u < hidden ? block_of(run, u) : errors + (u - hidden) * run->block;
         int32_t *sums = reach ? block : cached;
         const int32_t *latest = cached;
@@ -116,7 +122,7 @@ static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last,
 
         activate_all(block, latest, count, unit);
         if (u >= hidden) continue;
-        int16_t *values = run->values + u * run->narrow + start;
+        int16_t *values = run->values + u * run->stride + start;
         for (size_t r = 0; r < count; r++) block[r] = clamp32(block[r], HIDDEN_LIMIT) - values[r];
         if (!reach)
             for (size_t r = 0; r < count; r++) values[r] = (int16_t)(values[r] + block[r]);

@@ -8,6 +8,13 @@ static int64_t dot_portable(const int16_t *a, const int16_t *b, size_t count)
     return total;
 }
 
+static void add_pair_portable(int32_t *sums, int16_t a_weight, const int16_t *a, int16_t b_weight,
+                              const int16_t *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += (int32_t)a_weight * a[i] + (int32_t)b_weight * b[i];
+}
+
 #ifdef DGANN_X86
 #include <immintrin.h>
 
@@ -42,6 +49,26 @@ static int64_t dot_portable(const int16_t *a, const int16_t *b, size_t count)
 
 DOT_KERNEL(dot_avx2, DGANN_AVX2, 16, __m256i, _mm256_loadu_si256, _mm256_madd_epi16)
 DOT_KERNEL(dot_avx512, DGANN_AVX512, 32, __m512i, _mm512_loadu_si512, _mm512_madd_epi16)
+
+/* Each lane takes a value of `a` in its low half and one of `b` in its high half. */
+#define ADD_PAIR_KERNEL(name, target, lanes, vector, widen, multiply_pairs)                        \
+    target static void name(int32_t *sums, int16_t a_weight, const int16_t *a, int16_t b_weight,   \
+                            const int16_t *b, size_t count)                                        \
+    {                                                                                              \
+        typedef uint32_t words __attribute__((vector_size(4 * lanes), aligned(4), may_alias));     \
+        const words weights = (words){0} + ((uint32_t)b_weight << 16 | (uint16_t)a_weight);        \
+        size_t i = 0;                                                                              \
+        for (; i + lanes <= count; i += lanes) {                                                   \
+            const words pairs = (words)widen(b + i) << 16 | (words)widen(a + i);                   \
+            *(words *)(sums + i) += (words)multiply_pairs((vector)pairs, (vector)weights);         \
+        }                                                                                          \
+        add_pair_portable(sums + i, a_weight, a + i, b_weight, b + i, count - i);                  \
+    }
+
+#define WIDEN_8(values) _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(values)))
+#define WIDEN_16(values) _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)(values)))
+ADD_PAIR_KERNEL(add_pair_avx2, DGANN_AVX2, 8, __m256i, WIDEN_8, _mm256_madd_epi16)
+ADD_PAIR_KERNEL(add_pair_avx512, DGANN_AVX512, 16, __m512i, WIDEN_16, _mm512_madd_epi16)
 #endif
 
 #ifdef DGANN_NEON
@@ -71,5 +98,17 @@ int64_t dgann_dot(dgann_kernels resolved, const int16_t *a, const int16_t *b, si
     case DGANN_KERNELS_NEON: return dot_neon(a, b, count);
 #endif
     default: return dot_portable(a, b, count);
+    }
+}
+
+void dgann_add_pair(dgann_kernels resolved, int32_t *sums, int16_t a_weight, const int16_t *a,
+                    int16_t b_weight, const int16_t *b, size_t count)
+{
+    switch (resolved) {
+#ifdef DGANN_X86
+    case DGANN_KERNELS_AVX2: add_pair_avx2(sums, a_weight, a, b_weight, b, count); break;
+    case DGANN_KERNELS_AVX512: add_pair_avx512(sums, a_weight, a, b_weight, b, count); break;
+#endif
+    default: add_pair_portable(sums, a_weight, a, b_weight, b, count);
     }
 }

@@ -9,7 +9,7 @@ import pydgann
 from pydgann.core.network import Activation, Network, Unit
 
 # On both sides of each vector's and each block's length.
-ROW_COUNTS = st.sampled_from([1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 255, 256, 257])
+ROW_COUNTS = st.sampled_from([1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 511, 512, 513])
 
 
 def kernel_names():

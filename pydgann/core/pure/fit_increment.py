@@ -90,9 +90,9 @@ class Parabolas:
 
     def measure(self, source: list[int], along: int) -> tuple[int, int, int]:
         mean = divide_to_nearest(dot(self.curves, source), self.curve_total)
-        pairs = zip(self.curves, wrap([value - mean for value in source]), strict=True)
-        self.pulls = [curve * value + 0x4000 >> 15 for curve, value in pairs]
-        damped = max(dot(self.pulls, source) - mean * sum(self.pulls), 0) + (self.curve_total >> 5)
+        centred = wrap([value - mean for value in source])
+        self.pulls = [curve * value + 0x4000 >> 15 for curve, value in zip(self.curves, centred, strict=True)]
+        damped = dot(self.pulls, centred) + (self.curve_total >> 5)
         slope = rescale(along - mean * self.slope_total, self.slope_shift, 60)
         return slope, rescale(damped, self.curve_shift + 15, 44) + 1, mean
 

@@ -8,7 +8,6 @@ from operator import mul
 from pydgann.core.fit import MAX_MASS
 from pydgann.core.network import ONE, WEIGHT_SHIFT, Activation, Network, Unit
 
-_SMALLEST_STEP = 4
 _HEAVIEST = MAX_MASS * 7 // 8
 _LARGEST = 2**15 - 1
 _STEP_SHARES = (1.0, 0.86, 0.74, 0.63, 0.54, 0.46, 0.39, 0.33)
@@ -75,6 +74,12 @@ def best_step(rows: Sequence[Row], top: int, carefully: bool) -> float:
     return min((whole * share for share in _STEP_SHARES), key=cost) if carefully else whole
 
 
+def _whole_step(step: float, top: int, power_of_two: bool) -> int:
+    """At least 2, since a stride of 1 marks a free weight."""
+    whole = max(round(step), 2)
+    return min(1 << (whole * 7 // 8).bit_length() if power_of_two else whole, (_LARGEST + 1) // top)
+
+
 @dataclass(frozen=True)
 class Layers:
     inputs: list[int]  # which features of the basis are read
@@ -127,29 +132,26 @@ class Layers:
         return self if whole else self.keeping(inputs, hidden)
 
     def with_grids(self, bits: int, *, exact_scale: bool, carefully: bool = True) -> "Layers":
-        """Give each layer one grid. With `exact_scale`, both steps are powers of two.
+        """Give each layer one grid. With `exact_scale`, both steps are powers of two."""
+        top = 1 << bits - 1
+        # A lone output's weights on a hidden layer are stored as whole bytes anyway.
+        output_top = 128 if self.hidden and len(self.outputs) == 1 else top
+        layers = self._filling_one_grid(top, output_top, exact_scale, carefully) if self.hidden else self
+        step = _whole_step(best_step(layers.outputs, output_top, carefully), output_top, exact_scale)
+        return replace(layers, outputs=[replace(row, step=step, top=output_top) for row in layers.outputs])
 
-        A ReLU unit can be scaled up if its readers are scaled down, so each is made to fill the grid.
-        """
-
-        def settled(step: float) -> int:
-            whole = max(round(step), _SMALLEST_STEP if self.hidden else 2)
-            return 1 << (whole * 7 // 8).bit_length() if exact_scale else whole
-
-        top, hidden, outputs = 1 << bits - 1, self.hidden, self.outputs
-        if hidden:
-            # A unit that is mostly bias is not scaled up far, or its bias would dwarf the others'.
-            own = [max(best_step([row], top, carefully), abs(row.bias) / (top * ONE)) for row in hidden]
-            readers = zip(*(row.weights for row in outputs), strict=True)
-            strongest = max(step * max(map(abs, column)) for step, column in zip(own, readers, strict=True))
-            step = min(settled(math.sqrt(strongest / (128 if len(outputs) == 1 else top))), _LARGEST // top)
-            factors = [step / own_step for own_step in own]
-            hidden = [
-                replace(row.scaled([factor] * len(row.weights), factor), step=step, top=top)
-                for row, factor in zip(hidden, factors, strict=True)
-            ]
-            outputs = [row.scaled([1 / factor for factor in factors], 1) for row in outputs]
-            if len(outputs) == 1:  # a lone output's weights are stored as whole bytes anyway
-                top = max(top, 128)
-        step = min(settled(best_step(outputs, top, carefully)), _LARGEST // top)
-        return Layers(self.inputs, hidden, [replace(row, step=step, top=top) for row in outputs])
+    def _filling_one_grid(self, top: int, output_top: int, exact_scale: bool, carefully: bool) -> "Layers":
+        """A ReLU unit can be scaled up if its readers are scaled down, so each is made to fill the grid."""
+        # One that is mostly bias is not scaled up far, or its bias would dwarf the others'.
+        own = [max(best_step([row], top, carefully), abs(row.bias) / (top * ONE)) for row in self.hidden]
+        read = [list(map(abs, map(mul, row.weights, own))) for row in self.outputs]
+        balanced = math.sqrt(max(map(max, read)) / output_top)  # makes the two layers' steps alike
+        finest = max(map(math.fsum, read)) / _HEAVIEST
+        coarsest = min(_HEAVIEST * step / (sum(map(abs, row.weights)) + 1) for row, step in zip(self.hidden, own, strict=True))
+        step = _whole_step(min(max(balanced, finest), coarsest / 1.75 if exact_scale else coarsest), top, exact_scale)
+        factors = [step / own_step for own_step in own]
+        hidden = [
+            replace(row.scaled([factor] * len(row.weights), factor), step=step, top=top)
+            for row, factor in zip(self.hidden, factors, strict=True)
+        ]
+        return Layers(self.inputs, hidden, [row.scaled([1 / f for f in factors], 1) for row in self.outputs])

@@ -34,7 +34,7 @@ def _layered(basis: Basis, answer: Answer, budget: int, with_hidden: bool) -> It
     room = budget - code
     if room < 3 * outputs + 8 * with_hidden:
         return
-    most = min(128, max(int(K['hc']), budget // 40, 3 * outputs)) if with_hidden else 0
+    most = min(128, max(int(K['hc']), budget // int(K['hr'] if numbers else K['hb']), 3 * outputs)) if with_hidden else 0
 
     def dense_bytes(hidden: int, bits: int) -> float:
         return table_bytes(Layers.blank(inputs, hidden, outputs), False, bits, basis.feature_bytes)
@@ -66,4 +66,6 @@ def candidates(levels: Basis | None, bits: Basis, answer: Answer, budget: int, r
         found.append(Thresholds(bits, budget, min(32, budget // 16)))
     if levels and levels.offsets:
         found += restarts * list(_layered(levels, answer, budget, True))
+    if levels and K['hbit'] and len(bits.offsets) > 1.5 * len(levels.offsets):
+        found += [c for c in _layered(bits, answer, budget, True) if c.recipe.sparse]
     return found
