@@ -238,7 +238,10 @@ typedef struct {
     const int16_t
         *strides;          /* for each weight: 0 holds it, 1 frees it, n keeps it a multiple of n */
     const int16_t *bounds; /* for each unit: its lowest and its highest weight */
-    int64_t *curvatures;   /* receives, for each weight, the loss * 2^16 of moving it by one */
+    /* Both or neither: they receive, for each weight that is visited, the mean of its source, and
+     * the loss * 2^16 of moving it by one while the bias moves by -mean. */
+    int16_t *means;
+    int64_t *curvatures;
 } dgann_fit_limits;
 
 /* Sets the limits, whose arrays must outlive the run, and starts a new sweep from the network's

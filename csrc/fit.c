@@ -219,6 +219,7 @@ dgann_status dgann_fit_constrain(dgann_fit *run, const dgann_fit_limits *limits)
     run->limits.price = limits->price;
     run->limits.strides = limits->strides;
     run->limits.bounds = limits->bounds;
+    run->limits.means = limits->means;
     run->limits.curvatures = limits->curvatures;
     return start_sweeps(run);
 }
@@ -275,7 +276,7 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     run->examples.read = examples->read;
     run->limits.decay = run->limits.price = 0;
     run->limits.strides = run->limits.bounds = NULL;
-    run->limits.curvatures = NULL;
+    run->limits.means = NULL;
     run->random = config->seed;
     run->evaluations = 0;
     run->outputs_only = config->outputs_only;

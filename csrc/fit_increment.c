@@ -169,7 +169,10 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rea
 
         weight_parabola parabola;
         measure(&parabola, &rows, source, along);
-        if (limits->curvatures) limits->curvatures[run->states[u].offset + j] = parabola.curve;
+        if (limits->means) {
+            limits->means[run->states[u].offset + j] = parabola.mean;
+            limits->curvatures[run->states[u].offset + j] = parabola.curve;
+        }
         const int32_t best = best_weight(limits, weight, stride, parabola.slope, parabola.curve);
         const int32_t near = stride == 1 && best ? weight + clamp32(best - weight, reach) : best;
         const int32_t moved = within_bounds(run, u, near), growth = abs32(moved) - abs32(weight);

@@ -73,6 +73,7 @@ def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss,
                 run.constrain(*limits)
             run.step(1)
         assert [state(run) for run in runs] == [state(twin)] * len(runs)
+    assert all((run.means(), run.curvatures()) == (twin.means(), twin.curvatures()) for run in runs)
 
 
 @given(**CASES)

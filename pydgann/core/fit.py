@@ -62,8 +62,11 @@ class Fit(Protocol):
     def biases(self) -> list[int]:
         """Every unit's bias."""
 
+    def means(self) -> list[int]:
+        """For each weight, the mean of its source, as its last visit under `constrain` found."""
+
     def curvatures(self) -> list[int]:
-        """For each weight, the loss * 2**16 of moving it by one, as its last visit found."""
+        """Likewise, the loss * 2**16 of moving it by one while the bias moves by -mean."""
 
     def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
         """Start a new sweep from these weights and biases, under these limits."""

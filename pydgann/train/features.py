@@ -93,7 +93,8 @@ def _thresholds(values: Sequence[float], column: int, input_type: InputType, cou
     tests = []
     for cut in sorted(cuts - {fixed[0]}):
         midway = (fixed[bisect_left(fixed, cut) - 1] + cut + 1) // 2
-        test = IF_BELOW if fixed[len(fixed) // 2] >= midway else IF_EQUAL | IF_ABOVE
+        on_at_median = fixed[len(fixed) // 2] >= midway and input_type.missing is not None
+        test = IF_BELOW if on_at_median else IF_EQUAL | IF_ABOVE
         tests.append(Feature(column, scale, midway, test))
     return tests
 

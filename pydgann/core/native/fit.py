@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from typing import Any
 
 from pydgann.core.fit import Examples, Limits
 from pydgann.core.native import Arena, check, ffi, kernels, lib
@@ -17,6 +18,7 @@ class Fit:
         self._network = CNetwork(network)
         self._units = self._network.pointer.units[0 : len(network.units)]
         self._data = [ffi.from_buffer("int16_t[]", data) for data in (examples.inputs, examples.targets)]
+        self._means = ffi.new("int16_t[]", self._count)
         self._curvatures = ffi.new("int64_t[]", self._count)
         self._arena = Arena(
             lib.dgann_fit_size(examples.rows, len(network.hidden), len(network.outputs), self._count)
@@ -46,14 +48,21 @@ class Fit:
     def network(self) -> Network:
         return read_network(self._network.pointer)
 
+    def _list(self, by_weight: Any) -> list[int]:
+        values: list[int] = ffi.unpack(by_weight, self._count)
+        return values
+
     def weights(self) -> list[int]:
-        return list(ffi.unpack(self._network.pointer.weights, self._count))
+        return self._list(self._network.pointer.weights)
 
     def biases(self) -> list[int]:
         return [unit.bias for unit in self._units]
 
+    def means(self) -> list[int]:
+        return self._list(self._means)
+
     def curvatures(self) -> list[int]:
-        return list(ffi.unpack(self._curvatures, self._count))
+        return self._list(self._curvatures)
 
     def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
         for unit, bias in zip(self._units, biases, strict=True):
@@ -63,5 +72,5 @@ class Fit:
             ffi.NULL if values is None else ffi.from_buffer("int16_t[]", array("h", values))
             for values in (limits.strides, limits.bounds)
         ]
-        fields = (limits.decay, limits.price, *self._grids, self._curvatures)
+        fields = (limits.decay, limits.price, *self._grids, self._means, self._curvatures)
         check(lib.dgann_fit_constrain(self._run, ffi.new("dgann_fit_limits *", fields)))

@@ -1,11 +1,11 @@
 """Twin of csrc/fit.c."""
 
 from collections.abc import Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 
 from pydgann.core.fit import HIGHEST_SHIFT, MAX_MASS, MAX_ROWS, Examples, Limits
 from pydgann.core.network import OUTPUT_LIMIT, Activation, Network, Unit
-from pydgann.core.pure.fit_increment import Outcome, UnitLimits, increment
+from pydgann.core.pure.fit_increment import NO_BOUNDS, Outcome, UnitLimits, increment
 from pydgann.core.pure.fit_rows import Rows
 from pydgann.core.pure.integer import clamp
 from pydgann.core.pure.network import unit_mass
@@ -17,6 +17,7 @@ LOWEST_RANGE = 6
 FIRST_RANGE = 9
 HIGHEST_RANGE = 12
 TRIES = 3
+_NO_LIMITS = Limits()
 
 Saved = tuple[list[int], int]  # a unit's weights and bias
 
@@ -31,12 +32,14 @@ class Fit:
         self._rows = Rows(network, examples)
         self._units = self._rows.units
         self._trained = range(len(network.hidden) if outputs_only else 0, len(self._units))
-        self._limits = Limits()
-        self._own = [UnitLimits([1] * len(unit.weights), [0] * len(unit.weights)) for unit in self._units]
+        self._limits = _NO_LIMITS
+        self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
         self._ranges = [FIRST_RANGE] * len(self._units)
         self._random = Random(seed)
         for u in () if keep_weights else self._trained:
             self._draw_unit(u)
+        self._earlier: list[Saved] = []
+        self._visit = self._streak = self._settled = 0
         self._start_sweeps()
 
     def _save(self, u: int) -> Saved:
@@ -151,21 +154,20 @@ class Fit:
     def _start_sweeps(self) -> None:
         if any(map(self._too_heavy, range(len(self._units)))):
             raise InputError("a unit's weights are too large to train")
-        self._earlier: list[Saved] = list(map(self._save, range(len(self._units))))
-        self._visit: int = 0
-        self._streak: int = 0
+        self._earlier = list(map(self._save, range(len(self._units))))
+        self._visit = self._streak = 0
         self._update_all()
-        self._settled: int = self._objective()
+        self._settled = self._objective()
 
     def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
+        if self._limits is _NO_LIMITS:  # the core records no means or curvatures before this call
+            self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
         self._limits = limits
-        flat, strides = iter(weights), repeat(1) if limits.strides is None else iter(limits.strides)
-        for u, (unit, bias) in enumerate(zip(self._units, biases, strict=True)):
-            unit.weights, unit.bias = list(islice(flat, len(unit.weights))), bias
-            bounds = () if limits.bounds is None else limits.bounds[2 * u : 2 * u + 2]
-            self._own[u] = UnitLimits(
-                list(islice(strides, len(unit.weights))), self._own[u].curvatures, *bounds
-            )
+        flat, strides = iter(weights), iter(limits.strides or [1] * len(weights))
+        for u, (unit, own) in enumerate(zip(self._units, self._own, strict=True)):
+            unit.weights, unit.bias = list(islice(flat, len(unit.weights))), biases[u]
+            own.strides = list(islice(strides, len(unit.weights)))
+            own.lowest, own.highest = limits.bounds[2 * u : 2 * u + 2] if limits.bounds else NO_BOUNDS
         self._start_sweeps()
 
     def loss(self) -> int:
@@ -183,6 +185,9 @@ class Fit:
 
     def biases(self) -> list[int]:
         return [unit.bias for unit in self._units]
+
+    def means(self) -> list[int]:
+        return list(chain.from_iterable(own.means for own in self._own))
 
     def curvatures(self) -> list[int]:
         return list(chain.from_iterable(own.curvatures for own in self._own))

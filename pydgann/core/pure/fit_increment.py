@@ -17,6 +17,7 @@ SLOPE_BITS = 12
 CURVE_BITS = 15
 BIAS_ROOM = 1024
 CHARGE_BITS = 16
+NO_BOUNDS = (-HIDDEN_LIMIT, HIDDEN_LIMIT)
 
 
 class Outcome(Enum):
@@ -28,9 +29,14 @@ class Outcome(Enum):
 @dataclass
 class UnitLimits:
     strides: list[int]
+    means: list[int]
     curvatures: list[int]
-    lowest: int = -HIDDEN_LIMIT
-    highest: int = HIDDEN_LIMIT
+    lowest: int
+    highest: int
+
+    @classmethod
+    def free(cls, count: int) -> "UnitLimits":
+        return cls([1] * count, [0] * count, [0] * count, *NO_BOUNDS)
 
     def within_bounds(self, weight: int) -> int:
         return max(self.lowest, min(weight, self.highest))
@@ -119,7 +125,7 @@ def increment(
         table.evaluations += 1
         if weight == 0 and rescale(abs(along), rows.slope_shift, 60) < limits.price << 8:
             continue
-        slope, own.curvatures[j], mean = rows.measure(source, along)
+        slope, own.curvatures[j], own.means[j] = rows.measure(source, along)
         best = best_weight(limits, weight, stride, slope, own.curvatures[j])
         near = weight + clamp(best - weight, reach) if stride == 1 and best else best
         moved = own.within_bounds(near)
@@ -130,7 +136,7 @@ def increment(
             outcome = Outcome.CUT_SHORT
         room -= growth
         unit.weights[j] = moved
-        bias -= (moved - weight) * mean
+        bias -= (moved - weight) * own.means[j]
         rows.slide(rows.pulls, moved - weight, 15)
     unit.bias = clamp(bias, OUTPUT_LIMIT)
     return outcome

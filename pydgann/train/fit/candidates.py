@@ -42,30 +42,35 @@ class Layered:
 
     recipe: Recipe
     stage: Stage | None = None
+    bits: int = 0
 
     def __call__(self, folds: Sequence[Fold], context: Context) -> list[Result]:
         recipe = self.recipe
         growers = [Grower(recipe, fold.training, context) for fold in folds]
         stage = Path(recipe, growers, folds, context.backend).best_stage()
-        shrunk = [g.shrunk(layers, stage.decay, stage.price) for g, layers in zip(growers, stage.folds, strict=True)]
+        return [self._result(stage, bits, growers, folds, context) for bits in growers[0].widths(stage.folds[0])]
+
+    def _result(self, stage, bits, growers, folds, context):
+        recipe = self.recipe
+        shrunk = [g.shrunk(layers, bits, stage.decay, stage.price) for g, layers in zip(growers, stage.folds, strict=True)]
         models = [model for _, model in shrunk]
         loss = math.fsum(
             assess(layers, fold.check.examples(recipe.basis.training, context.backend), context.backend)[1]
             for (layers, _), fold in zip(shrunk, folds, strict=True)
         )
         name = f"{'sparse' if recipe.sparse else 'dense'} {'ReLU' if recipe.hidden else 'linear'}"
-        name += f" {recipe.bits} H{len(shrunk[0][0].hidden)} d{stage.decay/80000:.2f} p{stage.price/1e6:.2f}" + (" on tests" if recipe.basis.deployed.on == 1 and not recipe.basis.is_raw else "")
+        name += f" {bits} H{len(shrunk[0][0].hidden)} d{stage.decay/80000:.2f} p{stage.price/1e6:.2f}" + (" on tests" if recipe.basis.deployed.on == 1 and not recipe.basis.is_raw else "")
         size = models[0].flash_bytes()
-        finisher = Layered(recipe, stage) if size <= recipe.budget else None
+        finisher = Layered(recipe, stage, bits) if size <= recipe.budget else None
         error = _error(models, folds, context.backend)
-        return [Result(name, models, size, error, error if isinstance(models[0].answer, Numbers) else error + K['al2'] * loss, finisher)]
+        return Result(name, models, size, error, error if isinstance(models[0].answer, Numbers) else error + K['al2'] * loss, finisher)
 
     def finish(self, rows: Rows, context: Context, attempt: int) -> Deployed | None:
         assert self.stage is not None
         grower, stage = Grower(self.recipe, rows, context), self.stage
         price = stage.price * math.sqrt(len(rows) / min(len(rows) * 0.8, K['cap'])) if K.get('pf', 1) else stage.price
         layers = grower.train(stage.folds[attempt % len(stage.folds)], K['fin'], stage.decay, price)
-        model = grower.shrunk(layers, stage.decay, price)[1]
+        model = grower.shrunk(layers, self.bits, stage.decay, price)[1]
         return model if model.flash_bytes() <= self.recipe.budget else None
 
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from operator import ne
 
 from pydgann.core import MAX_SEED
@@ -80,10 +80,9 @@ class Coach:
 
 
 def _read(run: Fit, layers: Layers) -> Layers:
-    weights, curvatures = iter(run.weights()), iter(run.curvatures())
-
-    def read(row: Row, bias: int) -> Row:
-        count = len(row.weights)
-        return Row(list(islice(weights, count)), bias, row.strides, list(islice(curvatures, count)), row.step, row.top)
-
-    return layers.with_rows(list(map(read, layers.rows, run.biases())))
+    weights, means, curvatures = run.weights(), run.means(), run.curvatures()
+    rows, start = [], 0
+    for row, bias in zip(layers.rows, run.biases(), strict=True):
+        own = slice(start, start := start + len(row.weights))
+        rows.append(Row(weights[own], bias, row.strides, means[own], curvatures[own], row.step, row.top))
+    return layers.with_rows(rows)

@@ -18,6 +18,7 @@ from pydgann.train.fit.knobs import K
 from pydgann.train.fit.layers import Layers, Row
 from pydgann.train.fit.problem import Deployed, Fold, Rows, output_count
 from pydgann.train.fit.pruning import table_bytes, without_connections, without_sources
+from pydgann.train.fit.rounding import STEP_SHARES, frozen, with_grids
 
 _DECAY = 80_000  # suits most tables; a linear network's weights are larger, and take a tenth of it
 _LEAST_DECAY = 4
@@ -40,7 +41,7 @@ class Recipe:
     code_bytes: int  # about what is not tables
     hidden: int  # units to start with
     sparse: bool
-    bits: int
+    widths: tuple[int, ...] = ()  # bits a weight to try, for a dense form
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,6 @@ def penalty(errors: float, loss: float, numbers: bool) -> float:
     return loss if numbers else errors + K['al'] * loss
 
 
-def _frozen(row: Row, share: float) -> Row:
-    """Put on the grid that share of the row's free weights that matter most."""
-    levels, weights, strides = row.levels(), row.weights.copy(), row.strides.copy()
-    free = sorted((-w * w * c, j) for j, (w, c) in enumerate(zip(weights, row.curvatures, strict=True)) if strides[j] == 1)
-    for _, j in free[: math.ceil(share * len(free))]:
-        weights[j], strides[j] = levels[j] * row.step, row.step
-    return replace(row, weights=weights, strides=strides)
-
-
 class Grower:
     """Takes layers from a stage of the path to a model that fits, on one set of rows."""
 
@@ -75,7 +67,7 @@ class Grower:
         self._numbers = isinstance(rows.answer, Numbers)
         examples = rows.examples(recipe.basis.training, context.backend)
         self._coach = Coach(examples, context.seed, context.backend, context.checkpoint)
-        self._bits = recipe.bits
+        self._bits = 8
 
     def random(self) -> Layers:
         shape = (len(self._recipe.basis.offsets), self._recipe.hidden, output_count(self._rows.answer))
@@ -84,10 +76,8 @@ class Grower:
     def train(self, layers: Layers, sweeps: float, decay: float, price: float = 0) -> Layers:
         return self._coach.train(layers, math.ceil(sweeps * self._context.patience), decay, price)
 
-    def deployed(self, layers: Layers, frugal: bool) -> Deployed:
-        if not layers.outputs[0].step:
-            layers = layers.with_grids(self._bits, exact_scale=self._numbers, carefully=False)
-        return deploy(layers, self._recipe.basis, self._rows.answer, frugal=frugal)
+    def _deployed(self, on_grids: Layers, frugal: bool = True) -> Deployed:
+        return deploy(on_grids, self._recipe.basis, self._rows.answer, frugal=frugal)
 
     def _table_bytes(self, layers: Layers) -> float:
         return table_bytes(layers, self._recipe.sparse, self._bits, self._recipe.basis.feature_bytes)
@@ -99,40 +89,58 @@ class Grower:
             return without_connections(layers, math.ceil(layers.connections * to_save / left), feature_bytes)
         return without_sources(layers, to_save, self._bits, feature_bytes)
 
-    def _pruned(self, layers: Layers, decay: float, price: float) -> Layers:
-        budget = self._recipe.budget
-        if 2 * self._table_bytes(layers) + self._recipe.code_bytes + 64 < budget and not layers.outputs[0].step:
-            return layers
-        while layers.connections and (excess := self.deployed(layers, True).flash_bytes() - budget) > 0:
-            wanted = self._table_bytes(layers) - min(excess * 0.9, self._table_bytes(layers) / 2)
-            while layers.connections and (to_save := self._table_bytes(layers) - wanted) > 0:
-                layers = self.train(self._pruned_once(layers, to_save), K['ps'], decay, price)
+    def _pruned(self, layers: Layers, excess: int, decay: float, price: float) -> Layers:
+        wanted = self._table_bytes(layers) - min(excess * 0.9, self._table_bytes(layers) / 2)
+        while layers.connections and (to_save := self._table_bytes(layers) - wanted) > 0:
+            layers = self.train(self._pruned_once(layers, to_save), K['ps'], decay, price)
         return layers
 
-    def _link_bits(self, layers: Layers) -> int:
-        """A link's byte is shared between its weight and the gap to the next."""
-        if 2 * self._table_bytes(layers) + self._recipe.code_bytes < self._recipe.budget:
-            return 8 if self._numbers else 6
-        width = len(layers.inputs if not self._recipe.basis.is_raw else self._recipe.basis.offsets)
-        cells = len(layers.first_layer) * width + len(layers.hidden) * len(layers.outputs)
-        links = min(layers.connections, self._recipe.budget - self._recipe.code_bytes)
-        return 6 if cells < 1.7 * links else 5 if cells < 3.5 * links or self._numbers else 4
+    def _excess(self, layers: Layers) -> int:
+        """About how many bytes over budget the layers will be, once rounded."""
+        if 2 * self._table_bytes(layers) + self._recipe.code_bytes + 64 < self._recipe.budget:
+            return 0
+        return self._deployed(with_grids(layers, self._bits, exact=self._numbers)).flash_bytes() - self._recipe.budget
 
-    def shrunk(self, layers: Layers, decay: float, price: float) -> tuple[Layers, Deployed]:
+    def _rounded(self, layers: Layers, decay: float) -> Layers:
+        coarse = self._bits < 6
+        layers = with_grids(layers, self._bits, exact=self._numbers, shares=STEP_SHARES if coarse else STEP_SHARES[:3])
+        for stage in reversed(range(int(K['K']) if coarse or self._numbers else 2)):
+            rows = [frozen(row, K['geo'] if stage else 1) for row in layers.rows]
+            layers = self.train(layers.with_rows(rows), K['fs'], decay * (K['df'] if coarse else K['df6']))
+        return layers
+
+    def widths(self, layers: Layers) -> tuple[int, ...]:
+        """The bits a weight that are worth trying. A link shares a byte between its weight and a gap."""
+        recipe = self._recipe
+        if not recipe.sparse:
+            return recipe.widths
+        layers, room = layers.without_dead_parts(), recipe.budget - recipe.code_bytes
+        if 2 * self._table_bytes(layers) < room:
+            return (8 if self._numbers else 6,)
+        width = len(recipe.basis.offsets if recipe.basis.is_raw else layers.inputs)
+        cells = len(layers.first_layer) * width + len(layers.hidden) * len(layers.outputs)
+        links = min(layers.connections, room)
+        bits = 6 if cells < 1.7 * links else 5 if cells < 3.5 * links or self._numbers else 4
+        return (bits, max(3, bits - 2)) if self._table_bytes(layers) > 0.8 * room and K['w2'] else (bits,)
+
+    def shrunk(self, layers: Layers, bits: int, decay: float, price: float) -> tuple[Layers, Deployed]:
         """The layers on their grids, and as a model. It fits unless nothing could be pruned any more."""
+        self._bits = bits
         if self._recipe.sparse:
             layers = without_connections(layers, 0, 0)
-            self._bits = self._link_bits(layers)
-            decay *= K['ds']
-        small = self._pruned(layers, decay, price * K['pr'])
-        if small is not layers or price:
-            small = self.train(small, K['nd'], decay, price * K['lin'])
-        small = small.with_grids(self._bits, exact_scale=self._numbers)
-        for stage in reversed(range(int(K['K']) if self._bits < 6 or self._numbers else 2)):
-            rows = [_frozen(row.trainable(), K['geo'] if stage else 1) for row in small.rows]
-            small = self.train(small.with_rows(rows), K['fs'], decay * (K['df'] if self._bits < 6 else K['df6']))
-        small = self._pruned(small, 0, 0)
-        frugal, fine = (self.deployed(small, frugal) for frugal in (True, False))
+        excess = self._excess(layers)
+        while True:
+            retrain = excess > 0 or price
+            while excess > 0 and layers.connections:
+                layers = self._pruned(layers, excess, decay, price * K['pr'])
+                excess = self._excess(layers)
+            if retrain:
+                layers = self.train(layers, K['nd'], decay, price * K['lin'])
+            small = self._rounded(layers, decay)
+            frugal, fine = self._deployed(small), self._deployed(small, frugal=False)
+            excess = frugal.flash_bytes() - self._recipe.budget
+            if excess <= 0 or not layers.connections:
+                break
         errors = [self._rows.error(model, self._context.backend) for model in (frugal, fine)]
         worthwhile = errors[1] < 0.98 * errors[0] and fine.flash_bytes() <= self._recipe.budget
         return small, fine if worthwhile else frugal

@@ -3,3 +3,5 @@ K.update(d0=1.5,dn=16,dl=4,up=3,again=1.1,lsw=.7,rsw=2,ld=3000,tol=1.0,sd=.5,p0=
 K.update(thr=1,bit=1,al2=.1,tl=4,te=1,df=.3,lin=.5)
 K.update(hr=20,hb=40,hbit=0)
 K.update(hbit=1,hb=28,fin=25,rsw=3)
+K.update(w2=1,over=1.2)
+K.update(pf=0)

@@ -1,83 +1,89 @@
-"""A linear or one-hidden-layer ReLU network, as lists that pruning and rounding can edit."""
+"""A linear or one-hidden-layer ReLU network in training, in a form that pruning and rounding can edit."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import mul
+from operator import mul, sub
 
 from pydgann.core.fit import MAX_MASS
-from pydgann.core.network import ONE, WEIGHT_SHIFT, Activation, Network, Unit
+from pydgann.core.network import OUTPUT_LIMIT, WEIGHT_SHIFT, Activation, Network, Unit
+from pydgann.core.pure.integer import clamp
+from pydgann.core.pure.network import unit_mass
+from pydgann.train.features import LEVEL_LIMIT
 
-_HEAVIEST = MAX_MASS * 7 // 8
-_LARGEST = 2**15 - 1
-_STEP_SHARES = (1.0, 0.86, 0.74, 0.63, 0.54, 0.46, 0.39, 0.33)
+HEAVIEST = MAX_MASS * 7 // 8  # leaves a unit room to move
+LARGEST_WEIGHT = 2**15 - 1
 
 
 @dataclass(frozen=True)
 class Row:
-    """One unit. A stride of 0 marks a pruned connection, 1 a free weight, and more a weight on its grid."""
+    """One unit, with what the core last measured about each of its weights."""
 
     weights: list[int]
     bias: int
-    strides: list[int]
-    curvatures: list[int]  # what moving each weight by one costs
-    step: int = 0  # of its grid, once it has one
+    strides: list[int]  # 0 for a pruned connection, 1 for a free weight, `step` for one on the grid
+    means: list[int]  # of the sources
+    curvatures: list[int]  # what moving a weight by one costs
+    step: int = 0  # of the grid, once there is one
     top: int = 0  # the grid runs from -top to top - 1 steps
 
     @classmethod
     def blank(cls, count: int) -> "Row":
-        return cls([0] * count, 0, [1] * count, [1] * count)
+        return cls([0] * count, 0, [1] * count, [0] * count, [1] * count)
 
     @property
     def bounds(self) -> tuple[int, int]:
-        return (-self.top * self.step, (self.top - 1) * self.step) if self.step else (-_LARGEST, _LARGEST)
+        if not self.step:
+            return -LARGEST_WEIGHT, LARGEST_WEIGHT
+        return -self.top * self.step, (self.top - 1) * self.step
 
     def levels(self) -> list[int]:
         """The weights as whole steps of the grid."""
-        step, top = self.step, self.top
-        return [max(-top, min((2 * weight + step) // (2 * step), top - 1)) for weight in self.weights]
+        step, low, high = self.step, -self.top, self.top - 1
+        nearest = [(2 * weight + step) // (2 * step) for weight in self.weights]
+        return [low if level < low else high if level > high else level for level in nearest]
+
+    def moved_to(self, weights: list[int]) -> "Row":
+        """With other weights, and a bias that keeps the mean sum where it was."""
+        drift = sum(map(mul, map(sub, weights, self.weights), self.means))
+        return replace(self, weights=weights, bias=self.bias - drift)
 
     def keeping(self, sources: Sequence[int]) -> "Row":
-        weights, strides, curvatures = (
-            [values[j] for j in sources] for values in (self.weights, self.strides, self.curvatures)
+        weights, strides, means, curvatures = (
+            [values[j] for j in sources]
+            for values in (self.weights, self.strides, self.means, self.curvatures)
         )
-        return replace(self, weights=weights, strides=strides, curvatures=curvatures)
+        lost = sum(map(mul, self.weights, self.means)) - sum(map(mul, weights, means))
+        return Row(weights, self.bias + lost, strides, means, curvatures, self.step, self.top)
 
-    def scaled(self, factors: Sequence[float], bias_factor: float) -> "Row":
+    def scaled(self, factor: float) -> "Row":
+        """Its sum, times `factor`."""
         return replace(
             self,
-            weights=list(map(round, map(mul, self.weights, factors))),
-            bias=round(self.bias * bias_factor),
-            curvatures=[round(c / (f * f)) for c, f in zip(self.curvatures, factors, strict=True)],
+            weights=[round(weight * factor) for weight in self.weights],
+            bias=round(self.bias * factor),
+            curvatures=[round(curvature / (factor * factor)) for curvature in self.curvatures],
+        )
+
+    def reading_scaled(self, factors: Sequence[float]) -> "Row":
+        """The same sum, from sources that have been scaled by `factors`."""
+        return replace(
+            self,
+            weights=[round(w / f) for w, f in zip(self.weights, factors, strict=True)],
+            means=[round(m * f) for m, f in zip(self.means, factors, strict=True)],
+            curvatures=[round(c * f * f) for c, f in zip(self.curvatures, factors, strict=True)],
         )
 
     def trainable(self) -> "Row":
-        """The row within its bounds, and no heavier than the core accepts."""
-        low, high = self.bounds
-        row = self
+        """Within its bounds, and no heavier than the core accepts."""
+        row, (low, high) = self, self.bounds
         if row.weights and (min(row.weights) < low or max(row.weights) > high):
-            row = replace(row, weights=[max(low, min(weight, high)) for weight in row.weights])
-        mass = sum(map(abs, row.weights)) + (abs(row.bias) >> 15) + 2
-        return row if mass <= MAX_MASS else row.scaled([_HEAVIEST / mass] * len(row.weights), _HEAVIEST / mass)
+            row = row.moved_to([max(low, min(weight, high)) for weight in row.weights])
+        mass = unit_mass(row.bias, row.weights)
+        return row if mass <= MAX_MASS else row.scaled(HEAVIEST / mass)
 
 
-def best_step(rows: Sequence[Row], top: int, carefully: bool) -> float:
-    """The grid step that costs the rows least. Clipping a few large weights often pays."""
-    genes = [(w, c) for row in rows for w, c in zip(row.weights, row.curvatures, strict=True) if w]
-    whole = max((w / (top - 1) if w > 0 else -w / top for w, _ in genes), default=1.0)
-
-    def cost(step: float) -> float:
-        low, high = -top * step, (top - 1) * step
-        misses = (w - high if w > high else w - low if w < low else math.remainder(w, step) for w, _ in genes)
-        return math.fsum(miss * miss * c for miss, (_, c) in zip(misses, genes, strict=True))
-
-    return min((whole * share for share in _STEP_SHARES), key=cost) if carefully else whole
-
-
-def _whole_step(step: float, top: int, power_of_two: bool) -> int:
-    """At least 2, since a stride of 1 marks a free weight."""
-    whole = max(round(step), 2)
-    return min(1 << (whole * 7 // 8).bit_length() if power_of_two else whole, (_LARGEST + 1) // top)
+def _read_by(rows: list[Row]) -> Iterator[int]:
+    return (j for j, column in enumerate(zip(*(row.weights for row in rows), strict=True)) if any(column))
 
 
 @dataclass(frozen=True)
@@ -123,35 +129,22 @@ class Layers:
         return Layers(features if hidden else [], [self.hidden[h].keeping(inputs) for h in hidden], outputs)
 
     def without_dead_parts(self) -> "Layers":
-        def read_by(rows: list[Row]) -> Iterator[int]:
-            return (j for j, column in enumerate(zip(*(row.weights for row in rows), strict=True)) if any(column))
-
-        hidden = [h for h in read_by(self.outputs) if self.hidden and any(self.hidden[h].weights)]
-        inputs = list(read_by([self.hidden[h] for h in hidden] if self.hidden else self.outputs))
+        hidden = [h for h in _read_by(self.outputs) if self.hidden and any(self.hidden[h].weights)]
+        inputs = list(_read_by([self.hidden[h] for h in hidden] if self.hidden else self.outputs))
         whole = len(inputs) == len(self.inputs) and len(hidden) == len(self.hidden)
         return self if whole else self.keeping(inputs, hidden)
 
-    def with_grids(self, bits: int, *, exact_scale: bool, carefully: bool = True) -> "Layers":
-        """Give each layer one grid. With `exact_scale`, both steps are powers of two."""
-        top = 1 << bits - 1
-        # A lone output's weights on a hidden layer are stored as whole bytes anyway.
-        output_top = 128 if self.hidden and len(self.outputs) == 1 else top
-        layers = self._filling_one_grid(top, output_top, exact_scale, carefully) if self.hidden else self
-        step = _whole_step(best_step(layers.outputs, output_top, carefully), output_top, exact_scale)
-        return replace(layers, outputs=[replace(row, step=step, top=output_top) for row in layers.outputs])
-
-    def _filling_one_grid(self, top: int, output_top: int, exact_scale: bool, carefully: bool) -> "Layers":
-        """A ReLU unit can be scaled up if its readers are scaled down, so each is made to fill the grid."""
-        # One that is mostly bias is not scaled up far, or its bias would dwarf the others'.
-        own = [max(best_step([row], top, carefully), abs(row.bias) / (top * ONE)) for row in self.hidden]
-        read = [list(map(abs, map(mul, row.weights, own))) for row in self.outputs]
-        balanced = math.sqrt(max(map(max, read)) / output_top)  # makes the two layers' steps alike
-        finest = max(map(math.fsum, read)) / _HEAVIEST
-        coarsest = min(_HEAVIEST * step / (sum(map(abs, row.weights)) + 1) for row, step in zip(self.hidden, own, strict=True))
-        step = _whole_step(min(max(balanced, finest), coarsest / 1.75 if exact_scale else coarsest), top, exact_scale)
-        factors = [step / own_step for own_step in own]
-        hidden = [
-            replace(row.scaled([factor] * len(row.weights), factor), step=step, top=top)
-            for row, factor in zip(self.hidden, factors, strict=True)
+    def without_idle_bias(self) -> "Layers":
+        """The bias of a unit that no input can switch drifts freely. Hand the surplus to the outputs."""
+        kept = [clamp(row.bias, sum(map(abs, row.weights)) * LEVEL_LIMIT) for row in self.hidden]
+        surplus = [max(row.bias - bias, 0) >> WEIGHT_SHIFT for row, bias in zip(self.hidden, kept, strict=True)]
+        outputs = [
+            replace(
+                row,
+                bias=clamp(row.bias + sum(map(mul, row.weights, surplus)), OUTPUT_LIMIT),
+                means=list(map(sub, row.means, surplus)),
+            )
+            for row in self.outputs
         ]
-        return Layers(self.inputs, hidden, [row.scaled([1 / f for f in factors], 1) for row in self.outputs])
+        hidden = [replace(row, bias=bias) for row, bias in zip(self.hidden, kept, strict=True)]
+        return Layers(self.inputs, hidden, outputs)

@@ -12,6 +12,7 @@ from pydgann.train.fit.knobs import K
 from pydgann.train.fit.layers import Layers, Row
 from pydgann.train.fit.problem import output_count
 from pydgann.train.fit.pruning import table_bytes
+from pydgann.train.fit.rounding import with_grids
 
 Candidate = Layered | Thresholds
 
@@ -24,7 +25,7 @@ def least_bytes(basis: Basis, answer: Answer, hidden: int) -> int:
         return [replace(Row.blank(width), weights=[(n + j) % 2 * 200 - 100 for j in range(width)], bias=n << 18) for n in range(count)]
 
     layers = Layers(inputs, rows(hidden, len(inputs)), rows(output_count(answer), hidden or len(inputs)))
-    layers = layers.with_grids(4, exact_scale=isinstance(answer, Numbers), carefully=False)
+    layers = with_grids(layers, 4, exact=isinstance(answer, Numbers))
     return deploy(layers, basis, answer, frugal=True).flash_bytes()
 
 
@@ -39,20 +40,18 @@ def _layered(basis: Basis, answer: Answer, budget: int, with_hidden: bool) -> It
     def dense_bytes(hidden: int, bits: int) -> float:
         return table_bytes(Layers.blank(inputs, hidden, outputs), False, bits, basis.feature_bytes)
 
-    widths = (8, 6, 5) if numbers else (6, 5, 4) if with_hidden else (6, 5, 4, 3)
-    bits = next((bits for bits in widths if dense_bytes(most, bits) <= room), widths[-1])
+    offered = (8, 6, 5, 4) if numbers else (6, 5, 4, 3) if with_hidden else (6, 5, 4, 3, 2)
+    whole = next((i for i, bits in enumerate(offered) if dense_bytes(most, bits) <= room), len(offered) - 1)
+    widths = offered[max(0, whole - 1) : whole + 1] if whole > (len(offered) - 3) else offered[whole : whole + 1]
     if with_hidden:
-        def units(bits: int) -> int:
-            return max((h for h in range(1, most + 1) if dense_bytes(h, bits) <= room), default=0)
-        if not numbers and K['b3'] and units(bits) < max(4, outputs + 2):
-            bits = 3
-        if units(bits) >= 2 or inputs * bits / 8 < room:
-            yield Layered(Recipe(basis, budget, code, min(most, int(units(bits) * K['over']) + 2), False, bits))
-        yield Layered(Recipe(basis, budget, code, max(4, min(most, int(room // K['sh']) + 2)), True, 4))
+        units = max((h for h in range(1, most + 1) if dense_bytes(h, widths[-1]) <= room), default=0)
+        if units:
+            yield Layered(Recipe(basis, budget, code, min(most, int(units * K['over']) + 1), False, widths))
+        yield Layered(Recipe(basis, budget, code, max(4, min(most, int(room // K['sh']) + 2)), True))
     else:
-        if dense_bytes(0, bits) <= 2 * room:
-            yield Layered(Recipe(basis, budget, code, 0, False, bits))
-        yield Layered(Recipe(basis, budget, code, 0, True, 4))
+        if dense_bytes(0, widths[-1]) <= 2 * room:
+            yield Layered(Recipe(basis, budget, code, 0, False, widths))
+        yield Layered(Recipe(basis, budget, code, 0, True))
 
 
 def candidates(levels: Basis | None, bits: Basis, answer: Answer, budget: int, restarts: int) -> list[Candidate]:

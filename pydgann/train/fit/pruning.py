@@ -39,7 +39,7 @@ def without_connections(layers: Layers, count: int, feature_bytes: float) -> Lay
     for _, u, j in ranked[:count]:
         weights[u][j] = 0
     rows = [
-        replace(row, weights=kept, strides=[w and stride for w, stride in zip(kept, row.strides, strict=True)])
+        replace(row.moved_to(kept), strides=[w and stride for w, stride in zip(kept, row.strides, strict=True)])
         for row, kept in zip(layers.rows, weights, strict=True)
     ]
     return layers.with_rows(rows).without_dead_parts()
