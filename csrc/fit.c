@@ -126,7 +126,9 @@ static void visit_unit(dgann_fit *run, uint16_t u)
             range += (int)dgann_random_below(&run->random, 8); /* stuck: look further afield */
         else
             range += !failed && outcome == CUT_SHORT ? 1 : -1;
-    } else if (range++ == HIGHEST_RANGE && u < run->network->hidden && !run->limits.strides) {
+    } else if (range < HIGHEST_RANGE) {
+        range += 3;
+    } else if (u < run->network->hidden && !run->limits.strides) {
         /* Nothing depends on the unit, so it starts again, with its new charges forgiven. */
         draw_unit(run, u);
         settle(run, u, old_bias, old_loss + charge(run, u));

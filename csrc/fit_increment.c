@@ -11,6 +11,7 @@
 
 #define SLOPE_BITS 12
 #define CURVE_BITS 15
+#define DAMPING_BITS 20 /* a bias is damped like a weight on a source of 2^10 */
 #define BIAS_ROOM 1024 /* of the mass, kept free of weights */
 #define CHARGE_BITS 16 /* fractional bits of the loss, where it meets decay and price */
 
@@ -93,11 +94,12 @@ static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32
                    INT16_MAX);
 }
 
-/* Moves the bias to the bottom of its parabola, and returns how far that is. */
-static int32_t best_bias_step(parabolas *rows, int reach_bits)
+/* Moves the bias to the bottom of its parabola, and returns how far that is. A bias pays no decay,
+ * but is held back as if it did: a weak unit's would otherwise leap beyond every row. */
+static int32_t best_bias_step(parabolas *rows, uint32_t decay, int reach_bits)
 {
-    const int64_t ratio =
-        divide_to_nearest(total_of(rows->slopes, rows->count) * 65536, rows->curve_total);
+    const int64_t curve = rows->curve_total + rescale(decay, -DAMPING_BITS - rows->curve_shift, 60);
+    const int64_t ratio = divide_to_nearest(total_of(rows->slopes, rows->count) * 65536, curve);
     const int32_t step = (int32_t)rescale(-ratio, rows->slope_shift - rows->curve_shift - 17,
                                           min32(reach_bits + 3, 29));
     slide(rows, rows->curves, step, 0);
@@ -150,7 +152,7 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rea
     *outcome = rows.curve_total ? COMPLETE : NO_RESPONSE;
     if (*outcome == NO_RESPONSE) return;
 
-    int64_t bias = (int64_t)unit->bias + best_bias_step(&rows, reach_bits);
+    int64_t bias = (int64_t)unit->bias + best_bias_step(&rows, limits->decay, reach_bits);
     rows.slope_total = total_of(rows.slopes, rows.count);
     int16_t *weights = weights_of(run, u);
     int32_t room = DGANN_FIT_MASS - BIAS_ROOM - unit_mass(unit->bias, weights, unit->count);

@@ -1,7 +1,7 @@
 """Threshold networks for noisy tables: one run passes through all sizes, as connections get cheaper."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pydgann.core.distributed import (
@@ -102,6 +102,7 @@ def threshold_networks(
     effort: int,
     seed: int,
     backend: str | None,
+    checkpoint: Callable[[], None] = lambda: None,
     weight_limit: int = WEIGHT_LIMIT,
 ) -> Iterator[Network]:
     """Networks with up to `hidden` hidden units, from few connections to many.
@@ -113,7 +114,9 @@ def threshold_networks(
     last = None
     for price in prices(table.bits.rows):
         run.set_price(price)
-        run.step((effort + 1) * (hidden + table.bits.outputs))
+        for _ in range(effort + 1):
+            checkpoint()
+            run.step(hidden + table.bits.outputs)
         network = table.widened(run.current())
         if network != last:
             yield network

@@ -33,11 +33,13 @@ class Workers:
         self.checkpoint = checkpoint
 
     def run(self, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[tuple[int, Outcome]]:
-        """Each task's position and outcome, as they finish."""
+        """Each task's position and outcome, as they finish. The longest tasks should come last."""
         if self._executor is None:
             yield from ((position, task()) for position, task in enumerate(tasks))
             return
-        positions = {self._executor.submit(task): position for position, task in enumerate(tasks)}
+        positions = {
+            self._executor.submit(task): position for position, task in reversed(list(enumerate(tasks)))
+        }
         try:
             yield from ((positions[future], future.result()) for future in as_completed(positions))
         finally:

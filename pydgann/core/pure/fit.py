@@ -103,7 +103,7 @@ class Fit:
             else:
                 span += 1 if not failed and outcome == Outcome.CUT_SHORT else -1
         elif span < HIGHEST_RANGE:
-            span += 1
+            span += 3
         elif u < self._rows.hidden and self._limits.strides is None:
             self._draw_unit(u)
             self._settle(u, saved, old_loss + self._charge(u))

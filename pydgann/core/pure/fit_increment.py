@@ -15,6 +15,7 @@ from pydgann.core.pure.vector import dot
 
 SLOPE_BITS = 12
 CURVE_BITS = 15
+DAMPING_BITS = 20
 BIAS_ROOM = 1024
 CHARGE_BITS = 16
 NO_BOUNDS = (-HIDDEN_LIMIT, HIDDEN_LIMIT)
@@ -88,8 +89,9 @@ class Parabolas:
         pairs = zip(self.slopes, pulls, strict=True)
         self.slopes = wrap([slope + (pull * factor + 0x4000 >> 15) for slope, pull in pairs])
 
-    def best_bias_step(self, reach_bits: int) -> int:
-        ratio = divide_to_nearest(sum(self.slopes) << 16, self.curve_total)
+    def best_bias_step(self, decay: int, reach_bits: int) -> int:
+        curve = self.curve_total + rescale(decay, -DAMPING_BITS - self.curve_shift, 60)
+        ratio = divide_to_nearest(sum(self.slopes) << 16, curve)
         step = rescale(-ratio, self.slope_shift - self.curve_shift - 17, min(reach_bits + 3, 29))
         self.slide(self.curves, step, 0)
         return step
@@ -111,7 +113,7 @@ def increment(
     if not rows.curve_total:
         return Outcome.NO_RESPONSE
     outcome = Outcome.COMPLETE
-    bias = unit.bias + rows.best_bias_step(reach_bits)
+    bias = unit.bias + rows.best_bias_step(limits.decay, reach_bits)
     rows.slope_total = sum(rows.slopes)
     room = MAX_MASS - BIAS_ROOM - unit_mass(unit.bias, unit.weights)
     reach = rescale(1, reach_bits - 8, 14) + 1

@@ -12,5 +12,7 @@ class RowRunner:
 
     def outputs(self, words: bytes) -> list[int]:
         encoding, readings = self._encoding, memoryview(words).cast("i")
-        inputs = [[feature_value(encoding, feature, readings[feature.column])] for feature in encoding.features]
+        inputs = [
+            [feature_value(encoding, feature, readings[feature.column])] for feature in encoding.features
+        ]
         return [output for (output,) in predict_rows(self._network, inputs, 1)]

@@ -25,6 +25,10 @@ class Basis:
         return self.training.features != self.deployed.features
 
     @property
+    def is_bits(self) -> bool:
+        return self.gain == ONE and not self.is_raw
+
+    @property
     def input_range(self) -> tuple[int, int]:
         """The lowest and the highest deployed input."""
         if self.gain == 1:
@@ -38,7 +42,9 @@ class Basis:
 
 
 def _tests(encoding: Encoding, on: int) -> Basis:
-    return Basis(replace(encoding, on=ONE), replace(encoding, on=on), ONE // on, (0,) * len(encoding.features))
+    return Basis(
+        replace(encoding, on=ONE), replace(encoding, on=on), ONE // on, (0,) * len(encoding.features)
+    )
 
 
 def level_basis(dataset: Dataset) -> Basis:

@@ -1,23 +1,26 @@
-"""The kinds of candidate that `fit` tries. Each is tried on the folds, and the winner finished on all rows."""
+"""The kinds of candidate. Each is tried on the folds, and the winner is finished on all rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from functools import partial
 
+from pydgann.core.fit import Examples
 from pydgann.core.network import Network
-from pydgann.data.schema import Numbers
+from pydgann.data.schema import Classes, Numbers
 from pydgann.train.fit.basis import Basis
-from pydgann.train.fit.coach import assess
-from pydgann.train.fit.growing import Context, Grower, Path, Recipe, Stage
-from pydgann.train.fit.knobs import K
-from pydgann.train.fit.problem import Deployed, Fold, Rows
+from pydgann.train.fit.coach import Coach, assess
+from pydgann.train.fit.path import LOSS_WEIGHT, Path, Stage
+from pydgann.train.fit.problem import Deployed, Fold, Rows, output_count
+from pydgann.train.fit.recipe import Context, Recipe
+from pydgann.train.fit.shrinking import Shrinker, link_widths
 from pydgann.train.threshold import threshold_networks
 
+_FINISHING_SWEEPS = 30
+_LOSS_PER_ERROR = 4  # typical; it stands in for the loss of threshold networks, which is on another scale
 
-class Finisher(Protocol):
-    def finish(self, rows: Rows, context: Context, attempt: int) -> Deployed | None:
-        """The same kind of model, trained on these rows; None if it would not fit."""
+# Trains the same kind of model on other rows; the number tells attempts apart. None if it does not fit.
+Finisher = Callable[[Rows, Context, int], Deployed | None]
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,10 @@ class Result:
 
     description: str
     folds: list[Deployed]
-    flash_bytes: int  # the most on any fold
+    flash_bytes: int  # on the first fold
     error: float  # on the held-out rows: wrong classes, or squared error
     penalty: float  # the same, with the loss to tell close candidates apart
-    finisher: Finisher | None  # None for a candidate that is over budget, and only reported
+    finish: Finisher
 
 
 def _error(models: Sequence[Deployed], folds: Sequence[Fold], backend: str) -> float:
@@ -41,36 +44,46 @@ class Layered:
     """A linear or ReLU network, from the aggregation GA."""
 
     recipe: Recipe
-    stage: Stage | None = None
-    bits: int = 0
+
+    @property
+    def basis(self) -> Basis:
+        return self.recipe.basis
+
+    def _examples(self, rows: Rows, context: Context) -> Examples:
+        return rows.examples(self.basis.training, context.backend)
 
     def __call__(self, folds: Sequence[Fold], context: Context) -> list[Result]:
-        recipe = self.recipe
-        growers = [Grower(recipe, fold.training, context) for fold in folds]
-        stage = Path(recipe, growers, folds, context.backend).best_stage()
-        return [self._result(stage, bits, growers, folds, context) for bits in growers[0].widths(stage.folds[0])]
+        recipe, backend, answer = self.recipe, context.backend, folds[0].check.answer
+        numbers = isinstance(answer, Numbers)
+        coaches = [Coach(self._examples(fold.training, context), context) for fold in folds]
+        checks = [self._examples(fold.check, context) for fold in folds]
+        stage = Path(recipe, coaches, checks, backend).best_stage(output_count(answer))
+        results = []
+        for bits in recipe.widths or link_widths(recipe, stage.folds[0], numbers):
+            models, loss = [], 0.0
+            for coach, fold, check, layers in zip(coaches, folds, checks, stage.folds, strict=True):
+                shrinker = Shrinker(recipe, bits, coach, fold.training, backend)
+                rounded, model = shrinker.shrunk(layers, stage.decay, stage.price)
+                models.append(model)
+                loss += 0 if numbers else assess(rounded, check, backend)[1]
+            error = _error(models, folds, backend)
+            description = (
+                f"{'sparse' if recipe.sparse else 'dense'} {'ReLU' if recipe.hidden else 'linear'}, "
+                f"{bits}-bit weights{' on tests' * self.basis.is_bits}"
+            )
+            finish = partial(self._finish, stage, bits)
+            size = models[0].flash_bytes()
+            results.append(Result(description, models, size, error, error + LOSS_WEIGHT * loss, finish))
+        return results
 
-    def _result(self, stage, bits, growers, folds, context):
-        recipe = self.recipe
-        shrunk = [g.shrunk(layers, bits, stage.decay, stage.price) for g, layers in zip(growers, stage.folds, strict=True)]
-        models = [model for _, model in shrunk]
-        loss = math.fsum(
-            assess(layers, fold.check.examples(recipe.basis.training, context.backend), context.backend)[1]
-            for (layers, _), fold in zip(shrunk, folds, strict=True)
+    def _finish(self, stage: Stage, bits: int, rows: Rows, context: Context, attempt: int) -> Deployed | None:
+        coach = Coach(self._examples(rows, context), context)
+        layers = coach.train(
+            stage.folds[attempt % len(stage.folds)], _FINISHING_SWEEPS, stage.decay, stage.price
         )
-        name = f"{'sparse' if recipe.sparse else 'dense'} {'ReLU' if recipe.hidden else 'linear'}"
-        name += f" {bits} H{len(shrunk[0][0].hidden)} d{stage.decay/80000:.2f} p{stage.price/1e6:.2f}" + (" on tests" if recipe.basis.deployed.on == 1 and not recipe.basis.is_raw else "")
-        size = models[0].flash_bytes()
-        finisher = Layered(recipe, stage, bits) if size <= recipe.budget else None
-        error = _error(models, folds, context.backend)
-        return Result(name, models, size, error, error if isinstance(models[0].answer, Numbers) else error + K['al2'] * loss, finisher)
-
-    def finish(self, rows: Rows, context: Context, attempt: int) -> Deployed | None:
-        assert self.stage is not None
-        grower, stage = Grower(self.recipe, rows, context), self.stage
-        price = stage.price * math.sqrt(len(rows) / min(len(rows) * 0.8, K['cap'])) if K.get('pf', 1) else stage.price
-        layers = grower.train(stage.folds[attempt % len(stage.folds)], K['fin'], stage.decay, price)
-        model = grower.shrunk(layers, self.bits, stage.decay, price)[1]
+        _, model = Shrinker(self.recipe, bits, coach, rows, context.backend).shrunk(
+            layers, stage.decay, stage.price
+        )
         return model if model.flash_bytes() <= self.recipe.budget else None
 
 
@@ -80,9 +93,15 @@ class Thresholds:
 
     basis: Basis
     budget: int
-    hidden: int
+
+    def _deployed(self, network: Network, answer: Classes) -> Deployed:
+        live = network.live_sources()
+        features = tuple(self.basis.deployed.features[j] for j in live if j < network.inputs)
+        return Deployed(replace(self.basis.deployed, features=features), network.keeping(live), answer)
 
     def _series(self, rows: Rows, context: Context, budget: int) -> list[Deployed]:
+        """Ever larger networks, for as long as they fit."""
+        assert isinstance(rows.answer, Classes)
         examples = rows.examples(self.basis.deployed, context.backend)
         series = []
         for network in threshold_networks(
@@ -90,34 +109,32 @@ class Thresholds:
             examples.targets,
             examples.rows,
             len(rows.answer.labels),
-            hidden=self.hidden,
-            effort=math.ceil(K['te'] * context.patience),
+            hidden=min(32, self.budget // 16),
+            effort=math.ceil(context.patience),
             seed=context.seed,
             backend=context.backend,
+            checkpoint=context.checkpoint,
         ):
-            context.checkpoint()
-            model = self._deployed(network, rows)
-            if 3 * model.network.connections + 2 * model.network.inputs + 200 > budget and model.flash_bytes() > budget:
+            model = self._deployed(network, rows.answer)
+            if model.flash_bytes() > budget:
                 break
             series.append(model)
         return series
 
-    def _deployed(self, network: Network, rows: Rows) -> Deployed:
-        live = network.live_sources()
-        features = tuple(self.basis.deployed.features[j] for j in live if j < network.inputs)
-        return Deployed(replace(self.basis.deployed, features=features), network.keeping(live), rows.answer)
-
     def __call__(self, folds: Sequence[Fold], context: Context) -> list[Result]:
-        all_series = [self._series(fold.training, context, self.budget) for fold in folds]
-        options = [[series[min(i, len(series) - 1)] for series in all_series] for i in range(max(map(len, all_series)))] if all(all_series) else []
-        if not options:
+        by_fold = [self._series(fold.training, context, self.budget) for fold in folds]
+        if not all(by_fold):
             return []
-        models = min(options, key=lambda models: _error(models, folds, context.backend))
-        size = models[0].flash_bytes()
-        finisher = replace(self, budget=min(self.budget, size * 9 // 8))
-        error = _error(models, folds, context.backend)
-        return [Result("thresholds", models, size, error, (error + 1) * (1 + K['al2'] * K['tl']), finisher if size <= self.budget else None)]
+        steps = [
+            [series[min(i, len(series) - 1)] for series in by_fold] for i in range(max(map(len, by_fold)))
+        ]
+        error, best = min((_error(models, folds, context.backend), i) for i, models in enumerate(steps))
+        size, penalty = steps[best][0].flash_bytes(), (error + 1) * (1 + LOSS_WEIGHT * _LOSS_PER_ERROR)
+        finish = partial(self._finish, min(self.budget, size * 9 // 8))
+        return [Result("threshold units on tests", steps[best], size, error, penalty, finish)]
 
-    def finish(self, rows: Rows, context: Context, attempt: int) -> Deployed | None:
-        fitting = (m for m in reversed(self._series(rows, context, self.budget)) if m.flash_bytes() <= self.budget)
-        return next(fitting, None)
+    def _finish(self, budget: int, rows: Rows, context: Context, _: int) -> Deployed | None:
+        return next(reversed(self._series(rows, context, budget)), None)
+
+
+Candidate = Layered | Thresholds

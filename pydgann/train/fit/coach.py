@@ -1,7 +1,7 @@
 """Runs the aggregation GA on layers."""
 
+import math
 from array import array
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from operator import ne
@@ -10,8 +10,9 @@ from pydgann.core import MAX_SEED
 from pydgann.core.fit import MARGIN, Examples, Fit, Limits, Loss, start_fit
 from pydgann.core.network import evaluator
 from pydgann.train.fit.layers import Layers, Row
+from pydgann.train.fit.recipe import Context
 
-_MOST_CHARGE = 2**32 - 1
+MOST_CHARGE = 2**32 - 1
 _WORK_PER_CALL = {"c": 50_000_000, "python": 1}  # rows times weights, between chances to stop
 
 
@@ -26,19 +27,22 @@ def _narrowed(examples: Examples, features: list[int]) -> Examples:
 
 def assess(layers: Layers, examples: Examples, backend: str) -> tuple[int, float]:
     """How many classes are wrong, and the loss in squared margins."""
-    examples, network = _narrowed(examples, layers.inputs), layers.network()
+    examples = _narrowed(examples, layers.inputs)
+    network = layers.network()
     loss = start_fit(network, examples, keep_weights=True, backend=backend).loss() / MARGIN**2
     if examples.loss != Loss.HINGE:
         return 0, loss
-    return sum(map(ne, evaluator(network, backend).classes(examples.inputs, examples.rows), examples.targets)), loss
+    return sum(
+        map(ne, evaluator(network, backend).classes(examples.inputs, examples.rows), examples.targets)
+    ), loss
 
 
 class Coach:
     """Keeps the core's run, with its caches and ranges, for as long as the layers keep their shape."""
 
-    def __init__(self, examples: Examples, seed: int, backend: str, checkpoint: Callable[[], None]) -> None:
+    def __init__(self, examples: Examples, context: Context) -> None:
         self.rows = examples.rows
-        self._examples, self._seed, self._backend, self._checkpoint = examples, seed, backend, checkpoint
+        self._examples, self._context, self._seed = examples, context, context.seed
         self._runs: dict[tuple[int, ...], Fit] = {}
 
     def _run_for(self, layers: Layers, keep_weights: bool = True) -> Fit:
@@ -51,7 +55,7 @@ class Coach:
                 _narrowed(self._examples, layers.inputs),
                 seed=self._seed,
                 keep_weights=keep_weights,
-                backend=self._backend,
+                backend=self._context.backend,
             )
         return self._runs[shape]
 
@@ -59,22 +63,24 @@ class Coach:
         self._runs.clear()
         return _read(self._run_for(layers, keep_weights=False), layers)
 
-    def train(self, layers: Layers, sweeps: int, decay: float, price: float = 0) -> Layers:
+    def train(self, layers: Layers, sweeps: float, decay: float, price: float = 0) -> Layers:
         layers = layers.with_rows([row.trainable() for row in layers.rows])
         weights = list(chain.from_iterable(row.weights for row in layers.rows))
         strides = list(chain.from_iterable(row.strides for row in layers.rows))
         limits = Limits(
-            min(int(decay), _MOST_CHARGE),
-            min(int(price), _MOST_CHARGE),
+            min(int(decay), MOST_CHARGE),
+            min(int(price), MOST_CHARGE),
             None if strides.count(1) == len(strides) else strides,
             list(chain.from_iterable(row.bounds for row in layers.rows)),
         )
         run = self._run_for(layers)
         run.constrain(limits, weights, [row.bias for row in layers.rows])
         sweep = len(layers.rows) + 1
-        at_once = max(1, _WORK_PER_CALL[self._backend] * sweep // (self.rows * (len(weights) + sweep)))
-        for left in range(sweeps * sweep, 0, -at_once):
-            self._checkpoint()
+        at_once = max(
+            1, _WORK_PER_CALL[self._context.backend] * sweep // (self.rows * (len(weights) + sweep))
+        )
+        for left in range(math.ceil(sweeps * self._context.patience) * sweep, 0, -at_once):
+            self._context.checkpoint()
             run.step(min(left, at_once))
         return _read(run, layers)
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 from operator import mul, sub
 
 from pydgann.core.fit import MAX_MASS
-from pydgann.core.network import OUTPUT_LIMIT, WEIGHT_SHIFT, Activation, Network, Unit
-from pydgann.core.pure.integer import clamp
+from pydgann.core.network import WEIGHT_SHIFT, Activation, Network, Unit
 from pydgann.core.pure.network import unit_mass
-from pydgann.train.features import LEVEL_LIMIT
 
 HEAVIEST = MAX_MASS * 7 // 8  # leaves a unit room to move
 LARGEST_WEIGHT = 2**15 - 1
@@ -133,18 +131,3 @@ class Layers:
         inputs = list(_read_by([self.hidden[h] for h in hidden] if self.hidden else self.outputs))
         whole = len(inputs) == len(self.inputs) and len(hidden) == len(self.hidden)
         return self if whole else self.keeping(inputs, hidden)
-
-    def without_idle_bias(self) -> "Layers":
-        """The bias of a unit that no input can switch drifts freely. Hand the surplus to the outputs."""
-        kept = [clamp(row.bias, sum(map(abs, row.weights)) * LEVEL_LIMIT) for row in self.hidden]
-        surplus = [max(row.bias - bias, 0) >> WEIGHT_SHIFT for row, bias in zip(self.hidden, kept, strict=True)]
-        outputs = [
-            replace(
-                row,
-                bias=clamp(row.bias + sum(map(mul, row.weights, surplus)), OUTPUT_LIMIT),
-                means=list(map(sub, row.means, surplus)),
-            )
-            for row in self.outputs
-        ]
-        hidden = [replace(row, bias=bias) for row, bias in zip(self.hidden, kept, strict=True)]
-        return Layers(self.inputs, hidden, outputs)

@@ -1,70 +1,113 @@
 """Which candidates are worth trying at a budget."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from pydgann.data.schema import Answer, Numbers
+from pydgann.data.schema import Classes, Numbers
 from pydgann.train.fit.basis import Basis
-from pydgann.train.fit.candidates import Layered, Thresholds
+from pydgann.train.fit.candidates import Candidate, Layered, Thresholds
 from pydgann.train.fit.deploy import deploy
-from pydgann.train.fit.growing import Recipe
-from pydgann.train.fit.knobs import K
 from pydgann.train.fit.layers import Layers, Row
 from pydgann.train.fit.problem import output_count
 from pydgann.train.fit.pruning import table_bytes
+from pydgann.train.fit.recipe import Recipe
 from pydgann.train.fit.rounding import with_grids
 
-Candidate = Layered | Thresholds
+MOST_HIDDEN = 128
 
 
-def least_bytes(basis: Basis, answer: Answer, hidden: int) -> int:
-    """The size of a network that reads two inputs."""
-    inputs = list(range(len(basis.offsets)))[:2]
+def _token_bytes(basis: Basis, answer: Classes | Numbers, hidden: int) -> int:
+    """The size of a network that reads two inputs, which is nearly all code."""
 
     def rows(count: int, width: int) -> list[Row]:
-        return [replace(Row.blank(width), weights=[(n + j) % 2 * 200 - 100 for j in range(width)], bias=n << 18) for n in range(count)]
+        signs = ([100 if (n + j) % 2 else -100 for j in range(width)] for n in range(count))
+        return [replace(Row.blank(width), weights=weights, bias=n << 18) for n, weights in enumerate(signs)]
 
+    inputs = list(range(len(basis.offsets)))[:2]
     layers = Layers(inputs, rows(hidden, len(inputs)), rows(output_count(answer), hidden or len(inputs)))
-    layers = with_grids(layers, 4, exact=isinstance(answer, Numbers))
-    return deploy(layers, basis, answer, frugal=True).flash_bytes()
+    return deploy(
+        with_grids(layers, 4, exact=isinstance(answer, Numbers)), basis, answer, frugal=True
+    ).flash_bytes()
 
 
-def _layered(basis: Basis, answer: Answer, budget: int, with_hidden: bool) -> Iterator[Layered]:
-    inputs, outputs, numbers = len(basis.offsets), output_count(answer), isinstance(answer, Numbers)
-    code = least_bytes(basis, answer, 2 * with_hidden) - 3 * outputs - 8 * with_hidden
-    room = budget - code
-    if room < 3 * outputs + 8 * with_hidden:
-        return
-    most = min(128, max(int(K['hc']), budget // int(K['hr'] if numbers else K['hb']), 3 * outputs)) if with_hidden else 0
+@dataclass(frozen=True)
+class Planner:
+    levels: Basis | None  # None where nothing may multiply
+    bits: Basis
+    answer: Classes | Numbers
+    restarts: int
 
-    def dense_bytes(hidden: int, bits: int) -> float:
-        return table_bytes(Layers.blank(inputs, hidden, outputs), False, bits, basis.feature_bytes)
+    def least_bytes(self) -> int:
+        """The least budget at which there is a candidate."""
+        return _token_bytes(self.levels or self.bits, self.answer, 0)
 
-    offered = (8, 6, 5, 4) if numbers else (6, 5, 4, 3) if with_hidden else (6, 5, 4, 3, 2)
-    whole = next((i for i, bits in enumerate(offered) if dense_bytes(most, bits) <= room), len(offered) - 1)
-    widths = offered[max(0, whole - 1) : whole + 1] if whole > (len(offered) - 3) else offered[whole : whole + 1]
-    if with_hidden:
-        units = max((h for h in range(1, most + 1) if dense_bytes(h, widths[-1]) <= room), default=0)
-        if units:
-            yield Layered(Recipe(basis, budget, code, min(most, int(units * K['over']) + 1), False, widths))
-        yield Layered(Recipe(basis, budget, code, max(4, min(most, int(room // K['sh']) + 2)), True))
-    else:
-        if dense_bytes(0, widths[-1]) <= 2 * room:
-            yield Layered(Recipe(basis, budget, code, 0, False, widths))
-        yield Layered(Recipe(basis, budget, code, 0, True))
+    def _dense_bytes(self, basis: Basis, hidden: int, bits: int) -> float:
+        layers = Layers.blank(len(basis.offsets), hidden, output_count(self.answer))
+        return table_bytes(layers, bits, basis.feature_bytes)
 
+    def _widths(self, basis: Basis, hidden: int, room: int) -> tuple[int, ...]:
+        """The widest weights at which all fits. If they are coarse, wider ones with pruning may win."""
+        offered = (
+            (8, 6, 5, 4) if isinstance(self.answer, Numbers) else (6, 5, 4, 3) if hidden else (6, 5, 4, 3, 2)
+        )
+        at = next(
+            (i for i, bits in enumerate(offered) if self._dense_bytes(basis, hidden, bits) <= room),
+            len(offered) - 1,
+        )
+        return offered[at - 1 if at >= len(offered) - 2 else at : at + 1]
 
-def candidates(levels: Basis | None, bits: Basis, answer: Answer, budget: int, restarts: int) -> list[Candidate]:
-    """Cheapest first. Without `levels`, only those that need no multiplication."""
-    found: list[Candidate] = []
-    if levels:
-        found += _layered(levels, answer, budget, False)
-    if not levels or (K['bit'] and len(bits.offsets) > 1.5 * len(levels.offsets)):
-        found += [c for c in _layered(bits, answer, budget, False) if c.recipe.sparse or not levels]
-    if bits.offsets and not isinstance(answer, Numbers) and (K['thr'] or not levels):
-        found.append(Thresholds(bits, budget, min(32, budget // 16)))
-    if levels and levels.offsets:
-        found += restarts * list(_layered(levels, answer, budget, True))
-    if levels and K['hbit'] and len(bits.offsets) > 1.5 * len(levels.offsets):
-        found += [c for c in _layered(bits, answer, budget, True) if c.recipe.sparse]
-    return found
+    def _linear(self, basis: Basis, budget: int) -> list[Layered]:
+        """Dense, if most of it would fit, and sparse."""
+        spare = budget - _token_bytes(basis, self.answer, 0)
+        if spare < 0:
+            return []
+        room = spare + 3 * output_count(self.answer)
+        sparse = Recipe(basis, budget, room, 0)
+        dense = replace(sparse, widths=self._widths(basis, 0, room))
+        return [Layered(dense)] * (self._dense_bytes(basis, 0, dense.widths[-1]) <= 2 * room) + [
+            Layered(sparse)
+        ]
+
+    def _relu(self, basis: Basis, budget: int) -> list[Layered]:
+        """Dense, if a unit would fit, and sparse. Both start with more units than they can keep."""
+        outputs = output_count(self.answer)
+        spare = budget - _token_bytes(basis, self.answer, 2) if basis.offsets else -1
+        if spare < 0:
+            return []
+        room = spare + 3 * outputs + 8
+        most = min(
+            MOST_HIDDEN, max(16, budget // (20 if isinstance(self.answer, Numbers) else 28), 3 * outputs)
+        )
+        widths = self._widths(basis, most, room)
+        fitting = sum(self._dense_bytes(basis, hidden, widths[-1]) <= room for hidden in range(1, most + 1))
+        dense = Recipe(basis, budget, room, min(most, fitting * 6 // 5 + 1), widths)
+        sparse = Recipe(basis, budget, room, max(4, min(most, room // 10 + 2)))
+        return [Layered(dense)] * (fitting > 0) + [Layered(sparse)]
+
+    @property
+    def _has_own_tests(self) -> bool:
+        """Whether thresholds say much that the levels do not."""
+        return self.levels is None or len(self.bits.offsets) > 1.5 * len(self.levels.offsets)
+
+    def first(self, budget: int) -> list[Candidate]:
+        """Cheapest first."""
+        if self.levels is None:
+            return [*self._linear(self.bits, budget), *self.on_tests(budget)]
+        on_tests = self._linear(self.bits, budget)[-1:] if self._has_own_tests else []
+        return [
+            *self._linear(self.levels, budget),
+            *on_tests,
+            *self._relu(self.levels, budget) * self.restarts,
+        ]
+
+    def on_tests(self, budget: int) -> list[Candidate]:
+        """Hidden units on tests. They are slow, and seldom win where a linear network lags far."""
+        found: list[Candidate] = []
+        if isinstance(self.answer, Classes) and self.bits.offsets:
+            found += [Thresholds(self.bits, budget)] * self.restarts
+        if self.levels and self._has_own_tests:
+            found += self._relu(self.bits, budget)[-1:]
+        return found
+
+    def outlook(self, budget: int) -> list[Candidate]:
+        """One candidate that shows what twice the budget would buy."""
+        return [*self._relu(self.levels, 2 * budget)[:1]] if self.levels else []

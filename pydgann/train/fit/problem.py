@@ -1,17 +1,16 @@
 """Rows in the form that the core trains on, and how a candidate is judged on them."""
 
 import math
-import statistics
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import itemgetter, ne, sub
 
 from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.core.fit import Examples, Loss
-from pydgann.core.network import ONE, Network, evaluator
+from pydgann.core.network import Network, evaluator
 from pydgann.data.dataset import Dataset
-from pydgann.data.schema import Answer, Classes, Numbers, Quantity
+from pydgann.data.schema import Answer, Classes, Numbers
 from pydgann.export.size import flash_bytes
 from pydgann.train.features import quantity
 
@@ -33,7 +32,9 @@ class Deployed:
         if not isinstance(self.answer, Numbers):
             return run.classes(inputs, readings.rows)
         (scale,) = self.answer.quantities
-        return [math.ldexp(value + scale.offset, -scale.shift) for value in run.outputs(inputs, readings.rows)]
+        return [
+            math.ldexp(value + scale.offset, -scale.shift) for value in run.outputs(inputs, readings.rows)
+        ]
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Rows:
         """How many classes are wrong, or the sum of squared errors."""
         answers = deployed.answers(self.readings, backend)
         if isinstance(self.answer, Classes):
-            return sum(map(ne, answers, self.truth))
+            return float(sum(map(ne, answers, self.truth)))
         return math.fsum(miss * miss for miss in map(sub, answers, self.truth))
 
 
@@ -83,5 +84,7 @@ def output_count(answer: Answer) -> int:
 
 @dataclass(frozen=True)
 class Fold:
+    """Rows to train on, and rows held out from them."""
+
     training: Rows
     check: Rows

@@ -3,25 +3,26 @@
 from dataclasses import replace
 
 from pydgann.train.fit.layers import Layers, Row
-from pydgann.train.fit.knobs import K
 
 _UNIT_BYTES = 2
+_UNIT_DISCOUNT = 5  # other units take over most of a lost one's work, which its saliency does not show
 
 
 def _saliencies(rows: list[Row]) -> list[list[int]]:
     """What losing each connection of a layer would cost.
 
     A weight that keeps its rows well clear of any error has no curvature, yet may be vital. So every
-    weight gets a share of the layer's mean.
+    weight gets half of the layer's mean.
     """
     live = [c for row in rows for w, c in zip(row.weights, row.curvatures, strict=True) if w]
-    floor = int(sum(live) * K['floor']) // max(len(live), 1) + 1
+    floor = sum(live) // (2 * len(live) + 1) + 1
     return [[w * w * (c + floor) for w, c in zip(row.weights, row.curvatures, strict=True)] for row in rows]
 
 
-def table_bytes(layers: Layers, sparse: bool, bits: int, feature_bytes: float) -> float:
+def table_bytes(layers: Layers, dense_bits: int | None, feature_bytes: float) -> float:
     """About what the tables take. A sparse form spends a byte on a connection, and a little on gaps."""
-    weights = layers.connections * 1.1 if sparse else sum(len(row.weights) for row in layers.rows) * bits / 8
+    cells = sum(len(row.weights) for row in layers.rows)
+    weights = layers.connections * 1.1 if dense_bits is None else cells * dense_bits / 8
     return weights + len(layers.inputs) * feature_bytes + len(layers.rows) * _UNIT_BYTES
 
 
@@ -39,7 +40,9 @@ def without_connections(layers: Layers, count: int, feature_bytes: float) -> Lay
     for _, u, j in ranked[:count]:
         weights[u][j] = 0
     rows = [
-        replace(row.moved_to(kept), strides=[w and stride for w, stride in zip(kept, row.strides, strict=True)])
+        replace(
+            row.moved_to(kept), strides=[w and stride for w, stride in zip(kept, row.strides, strict=True)]
+        )
         for row, kept in zip(layers.rows, weights, strict=True)
     ]
     return layers.with_rows(rows).without_dead_parts()
@@ -49,13 +52,16 @@ def without_sources(layers: Layers, to_save: float, bits: int, feature_bytes: fl
     """Drop whole inputs and hidden units, for a dense form, until about `to_save` bytes are saved."""
 
     def ranked(rows: list[Row], worth: float, is_hidden: bool) -> list[tuple[float, bool, int]]:
-        return [(sum(column) / worth, is_hidden, j) for j, column in enumerate(zip(*_saliencies(rows), strict=True))]
+        return [
+            (sum(column) / worth, is_hidden, j)
+            for j, column in enumerate(zip(*_saliencies(rows), strict=True))
+        ]
 
     input_bytes = len(layers.first_layer) * bits / 8 + feature_bytes
     unit_bytes = (len(layers.inputs) + len(layers.outputs)) * bits / 8 + _UNIT_BYTES
     parts = ranked(layers.first_layer, input_bytes, False)
-    if layers.hidden:  # other units take over much of a lost one's work, which its saliency does not show
-        parts += ranked(layers.outputs, unit_bytes * K['ub'], True)
+    if layers.hidden:
+        parts += ranked(layers.outputs, unit_bytes * _UNIT_DISCOUNT, True)
     inputs, hidden = list(range(len(layers.inputs))), list(range(len(layers.hidden)))
     for _, is_hidden, j in sorted(parts):
         (hidden if is_hidden else inputs).remove(j)

@@ -51,7 +51,7 @@ def with_grids(layers: Layers, bits: int, *, exact: bool, shares: Sequence[float
     if layers.hidden:
         if len(layers.outputs) == 1:  # a lone output's weights are stored as whole bytes anyway
             output_top = 128
-        layers = _on_one_grid(layers.without_idle_bias(), top, output_top, exact, shares)
+        layers = _on_one_grid(layers, top, output_top, exact, shares)
     step = _whole_step(_best_step(layers.outputs, output_top, shares), output_top, exact)
     return replace(layers, outputs=[replace(row, step=step, top=output_top) for row in layers.outputs])
 

@@ -46,7 +46,7 @@ def _blocks(rows: list[int]) -> list[list[int]]:
 def split(dataset: Dataset) -> Split:
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
     if dataset.groups is not None:
-        runs = defaultdict(list)
+        runs: dict[int, list[int]] = defaultdict(list)
         for group, rows in groupby(range(dataset.readings.rows), dataset.groups.__getitem__):
             runs[group] += rows
         for run in sorted(runs.values(), key=len, reverse=True):
@@ -71,18 +71,24 @@ def class_weights(dataset: Dataset, mode: str) -> tuple[float, ...] | None:
     if mode == "balanced":
         weights = [max(counts) / count for count in counts]
     else:  # a class of a row or two may well be a typing slip, so it gains little
-        weights = [max(1.0, min(max(counts) / (_SKEW * count), count * count, _MOST_WEIGHT)) for count in counts]
+        weights = [
+            max(1.0, min(max(counts) / (_SKEW * count), count * count, _MOST_WEIGHT)) for count in counts
+        ]
     return tuple(weights) if max(weights) > 1 else None
 
 
 def sample(dataset: Dataset, rows: Iterable[int], weights: Sequence[float] | None, most: int) -> list[int]:
     """About `most` of the rows at most, evenly spread. A class's weight becomes repeats of its rows."""
     classes = rows_by_class(dataset, rows)
-    shares = [len(members) * weight for members, weight in zip(classes, weights or [1] * len(classes), strict=True)]
+    shares = [
+        len(members) * weight for members, weight in zip(classes, weights or [1] * len(classes), strict=True)
+    ]
     scale = min(1.0, most / sum(map(round, shares)))
 
     def spread(members: list[int], share: float) -> list[int]:
         count = max(round(share * scale), min(len(members), FOLDS))
-        return members if count == len(members) else [members[i * len(members) // count] for i in range(count)]
+        return (
+            members if count == len(members) else [members[i * len(members) // count] for i in range(count)]
+        )
 
     return list(chain.from_iterable(map(spread, classes, shares)))
