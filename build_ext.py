@@ -24,15 +24,13 @@ STABLE_ABI = sys.implementation.name == "cpython" and not sysconfig.get_config_v
 
 def write_binding(path: Path) -> None:
     """Generate the cffi glue from the marked parts of the public header."""
-    headers = sorted(CSRC.glob("dgann*.h"))
-    text = "".join(header.read_text(encoding="utf-8") for header in headers)
+    text = (CSRC / "dgann.h").read_text(encoding="utf-8")
     declarations = re.findall(r"/\* cdef: begin \*/(.*?)/\* cdef: end \*/", text, re.DOTALL)
     # Run by path: the package cannot be imported while it is being built.
     digest = runpy.run_path("pydgann/core/sources.py")["digest"]()
     ffi = FFI()
     ffi.cdef("".join(declarations) + "static const char *const SOURCE_DIGEST;")
-    includes = "".join(f'#include "{header.name}"\n' for header in headers)
-    ffi.set_source(MODULE, f'{includes}#define SOURCE_DIGEST "{digest}"')
+    ffi.set_source(MODULE, f'#include "dgann.h"\n#define SOURCE_DIGEST "{digest}"')
     path.parent.mkdir(parents=True, exist_ok=True)
     ffi.emit_c_code(str(path))
 

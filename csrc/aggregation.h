@@ -5,7 +5,7 @@
 #ifndef DGANN_AGGREGATION_H
 #define DGANN_AGGREGATION_H
 
-#include "dgann_aggregation.h"
+#include "dgann.h"
 
 #define FINE_BITS 12
 

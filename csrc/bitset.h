@@ -5,7 +5,7 @@
 #ifndef DGANN_BITSET_H
 #define DGANN_BITSET_H
 
-#include "dgann_distributed.h"
+#include "dgann.h"
 
 typedef uint32_t word;
 #define WORD_BITS 32u

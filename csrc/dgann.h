@@ -179,6 +179,159 @@ void dgann_encode_rows(int16_t *inputs, const dgann_encoding *encoding, const in
                        size_t rows, size_t row_stride, size_t column_stride, dgann_kernels kernels);
 /* cdef: end */
 
+/* ---- The distributed GA: threshold networks from tables of bits ------------------------------ */
+
+/* Each unit has its own pool of genotypes, which are its incoming weights; 0 is no connection.
+ * A unit may read the inputs and other hidden units. The result has DGANN_STEP units, and takes
+ * inputs of 0 or 1:
+ *
+ *     static const uint8_t table[] = {0, 0, 0,  0, 1, 1,  1, 0, 1,  1, 1, 0};
+ *     static const dgann_distributed_config config = {
+ *         .table = table, .rows = 4, .inputs = 2, .hidden = 1, .outputs = 1,
+ *         .pool = 4, .weight_limit = 7};
+ *     static uint8_t arena[DGANN_DISTRIBUTED_SIZE(4, 2, 1, 1, 4)];
+ *     dgann_distributed *run;
+ *     if (dgann_distributed_init(&run, arena, sizeof arena, &config) != DGANN_OK) return;
+ *     while (dgann_distributed_step(run, 1)->best_errors > 0) feed_the_watchdog();
+ *     dgann_predict(outputs, dgann_distributed_best(run), sources);
+ *
+ * Sums over sources fit 16 bits, by DGANN_DISTRIBUTED_MAX_MASS. Sums over rows fit 32, by the
+ * limits on rows and on targets. */
+
+/* cdef: begin */
+#define DGANN_DISTRIBUTED_MAX_ROWS 65536
+#define DGANN_DISTRIBUTED_MAX_TARGETS 4194304 /* rows * outputs */
+#define DGANN_DISTRIBUTED_MAX_HIDDEN 255
+#define DGANN_DISTRIBUTED_MAX_GENES 4096 /* inputs + hidden + 1 */
+#define DGANN_DISTRIBUTED_MAX_MASS 16000 /* genes * weight_limit */
+#define DGANN_DISTRIBUTED_MAX_PRICE 16383
+#define DGANN_PAPER_MAX_OUTPUTS 64
+#define DGANN_EITHER 2 /* in a table: an output that may be 0 or 1 */
+
+typedef struct {
+    const uint8_t *table;       /* each row's inputs, then its outputs; read only by init */
+    dgann_reader read;          /* how to read `table`, or NULL for a plain pointer */
+    const dgann_network *start; /* NULL, or a result to go on from, with no more hidden units */
+    uint32_t seed;
+    uint32_t rows;           /* at least 1 */
+    uint32_t desired_errors; /* the run is over when no more outputs than this are wrong */
+    uint16_t inputs;         /* at least 1 */
+    uint16_t hidden;
+    uint16_t outputs;     /* at least 1 */
+    uint8_t pool;         /* genotypes for each unit, at least 2. 4 suits the fast rules */
+    uint8_t weight_limit; /* 1 to 127. The fast rules go past 7 only in some restarts */
+    uint8_t kernels;      /* a dgann_kernels */
+} dgann_distributed_config;
+
+/* What only the paper's rules take. Their published setting also has a pool of 40. */
+typedef struct {
+    uint16_t mutation;  /* chances in 1000 for each gene; 100 in the paper */
+    uint16_t patience;  /* restart after this many iterations with no new low; 0 for never */
+    uint8_t pressure;   /* of linear ranking, in hundredths from 100 to 200; 160 in the paper */
+    uint8_t restricted; /* nonzero for the rules of its section 4 */
+} dgann_paper_config;
+
+typedef struct {
+    uint32_t iterations;  /* each is hidden + outputs visits */
+    uint32_t errors;      /* wrong outputs after the last iteration; for scores, wrong rows */
+    uint32_t best_errors; /* the same for dgann_distributed_best */
+} dgann_distributed_progress;
+
+typedef struct dgann_distributed dgann_distributed; /* lives in the arena */
+
+/* Starts a run under the fast rules, which look for a network with no errors. */
+dgann_status dgann_distributed_init(dgann_distributed **run, void *arena, size_t arena_size,
+                                    const dgann_distributed_config *config);
+
+/* Starts a run under the rules of Oliker, Furst and Maimon. Their sources are +-1, and on that
+ * scale `weight_limit`, for which 16 is usual, bounds the biases too. It may be at most half of
+ * what DGANN_DISTRIBUTED_MAX_MASS allows. */
+dgann_status dgann_distributed_init_paper(dgann_distributed **run, void *arena, size_t arena_size,
+                                          const dgann_distributed_config *config,
+                                          const dgann_paper_config *paper);
+
+/* Starts a run under the fast rules for a noisy table of classes. The outputs are DGANN_LINEAR
+ * scores for dgann_class, and hidden units read only inputs. In each row of the table the true
+ * class's output is 1; two classes have a lone output. Set a high price, and lower it by steps. */
+dgann_status dgann_distributed_init_scores(dgann_distributed **run, void *arena, size_t arena_size,
+                                           const dgann_distributed_config *config);
+
+/* For scores: the loss that a connection must save. A row on a class boundary costs about 20. */
+void dgann_distributed_set_price(dgann_distributed *run, uint16_t price);
+
+/* Makes up to `visits` more visits, each to one unit, and fewer only if the run is over. A visit
+ * sums a unit over the rows about pool + 2 * (hidden + outputs) + 8 times. Slicing never changes a
+ * run. */
+const dgann_distributed_progress *dgann_distributed_step(dgann_distributed *run, uint32_t visits);
+
+/* Finishes up to `count` iterations, notes the errors after each, and returns how many it noted. */
+uint32_t dgann_distributed_trace(uint32_t *errors, dgann_distributed *run, uint32_t count);
+
+/* The network with the fewest errors so far. It lives in the arena, and later steps change it. */
+const dgann_network *dgann_distributed_best(const dgann_distributed *run);
+
+/* Copies out the network as it stands. `network` needs the room that the best one takes. */
+void dgann_distributed_current(dgann_network *network, const dgann_distributed *run);
+
+/* Under the fast rules: go on past zero errors, in search of fewer connections, and then of
+ * smaller weights. The run is never over, and never restarts. */
+void dgann_distributed_shrink(dgann_distributed *run);
+
+/* Under the paper's rules: the five terms of its energy F, most significant first. */
+void dgann_distributed_energy(int64_t *energy, dgann_distributed *run);
+
+/* The size macros below, as a function. */
+typedef enum { DGANN_FAST_RULES = 0, DGANN_PAPER_RULES = 1, DGANN_SCORE_RULES = 2 } dgann_rules;
+size_t dgann_distributed_size(dgann_rules rules, const dgann_distributed_config *config);
+
+/* The run in a copy of an arena, made at the same alignment and by the same build. */
+dgann_distributed *dgann_distributed_resume(void *arena);
+/* cdef: end */
+
+/* How many sources one pass over the rows tallies: all of them, except where RAM is scarce. */
+#if SIZE_MAX > 0xFFFFFFFFu
+#define DGANN_TALLY_WIDTH(sources) ((sources) / 16u * 16u + 16u)
+#else
+#define DGANN_TALLY_WIDTH(sources) 1u
+#endif
+
+/* The parts of the sizes below. `genes` is inputs + hidden + 1, and `units` is hidden + outputs. */
+#define DGANN_ROW_ARRAY_SIZE(rows, item_bytes)                                                     \
+    DGANN_ARRAY_SIZE(SIZE_MAX > 0xFFFFFFFFu ? ((rows) + 31u) / 32u * 32u : (rows), item_bytes)
+#define DGANN_POOLS_SIZE(rows, genes, units, spare_columns, pool)                                  \
+    (DGANN_NETWORK_SIZE(units, (uint32_t)(units) * ((genes)-1u)) +                                 \
+     DGANN_ARRAY_SIZE(1u, 20u * sizeof(void *) + 72u) +                                            \
+     DGANN_ARRAY_SIZE(((uint32_t)(rows) + 31u) / 32u * ((genes) + (uint32_t)(spare_columns)) +     \
+                          DGANN_TALLY_WIDTH(0u),                                                   \
+                      4u) +                                                                        \
+     DGANN_ARRAY_SIZE(units, genes) + DGANN_ARRAY_SIZE((uint32_t)(units) * (pool), genes) +        \
+     DGANN_ARRAY_SIZE(pool, genes) + DGANN_ARRAY_SIZE(pool, 1u) + DGANN_ARRAY_SIZE(units, 1u) +    \
+     DGANN_ARRAY_SIZE(units, 2u) + 2u * DGANN_ROW_ARRAY_SIZE(rows, 2u))
+#define DGANN_FAST_RULES_SIZE(rows, sources, hidden, outputs, pool, tallies)                       \
+    (DGANN_POOLS_SIZE(rows, (sources) + 1u, (hidden) + (outputs), 3u * (outputs), pool) +          \
+     DGANN_ROW_ARRAY_SIZE(rows, 4u) + DGANN_ARRAY_SIZE(pool, 4u) + DGANN_ARRAY_SIZE(tallies, 4u))
+
+/* The arena for the fast rules. */
+#define DGANN_DISTRIBUTED_SIZE(rows, inputs, hidden, outputs, pool)                                \
+    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool,                       \
+                           16u * DGANN_TALLY_WIDTH((inputs) + (hidden))) +                         \
+     DGANN_ROW_ARRAY_SIZE(rows, 2u * (outputs)))
+
+/* The arena for scores. */
+#define DGANN_SCORES_SIZE(rows, inputs, hidden, outputs, pool)                                     \
+    (DGANN_FAST_RULES_SIZE(rows, (inputs) + (hidden), hidden, outputs, pool,                       \
+                           (uint32_t)29u * ((inputs) + (hidden) + DGANN_TALLY_WIDTH(0u)) +         \
+                               (outputs) + 1u) +                                                   \
+     DGANN_ARRAY_SIZE(5u, sizeof(void *)) + ((outputs) + 3u) * DGANN_ROW_ARRAY_SIZE(rows, 2u) +    \
+     DGANN_ARRAY_SIZE((inputs) + (hidden), 4u))
+
+/* The arena for the paper's rules. */
+#define DGANN_PAPER_SIZE(rows, inputs, hidden, outputs, pool)                                      \
+    (DGANN_POOLS_SIZE(rows, (inputs) + (hidden) + 1u, (hidden) + (outputs),                        \
+                      3u * (outputs) + 2u + ((hidden) + (outputs)) * ((outputs) + 3u), pool) +     \
+     DGANN_ARRAY_SIZE(pool, 16u) + DGANN_ARRAY_SIZE(1u, 64u) +                                     \
+     DGANN_ARRAY_SIZE((hidden) + (outputs), 12u))
+
 /* ---- Aggregation GA, fast rules, on a table -------------------------------------------------- */
 
 /* Trains any network in place, one unit at a time, by adding up winning increments. It works best
@@ -193,7 +346,7 @@ typedef enum {
 } dgann_loss;
 
 /* The true class's score should lead every other by this much, and a lone score clear zero by it.
- * Each shortfall is squared. */
+ * Each shortfall is squared. What passes the margin counts half, so mislabelled rows pull less. */
 #define DGANN_MARGIN 1024
 
 typedef struct {
@@ -263,6 +416,140 @@ size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t
      DGANN_FIT_PADDED(12u * ((hidden) + (outputs))) + 4u * DGANN_FIT_PADDED(weights) +             \
      (uint32_t)DGANN_FIT_WIDTH(rows) * 4u * ((hidden) + 2u * (outputs) + 1u) +                     \
      (uint64_t)DGANN_FIT_PADDED(rows) * (6u * (hidden) + 4u * (outputs) + 16u))
+
+/* ---- Aggregation GA, on any loss ------------------------------------------------------------- */
+
+/* Trains a network on a score of your own, one candidate at a time:
+ *
+ *     dgann_aggregation_init_fast(&run, arena, sizeof arena, &network, &config);
+ *     while (!good_enough()) {
+ *         dgann_aggregation_ask(run);
+ *         dgann_aggregation_tell(run, measure(&network));
+ *     }
+ *     dgann_aggregation_best(run);
+ *
+ * Lower losses are better, and only their order matters. Each weight and bias is a gene. Weights
+ * saturate at +-32767 steps and biases at +-(2^30 - 1). Ranges are real numbers, with
+ * DGANN_RANGE_ONE for 1.0, and the first unit's shift turns them into steps. */
+
+/* cdef: begin */
+#define DGANN_RANGE_ONE 1024
+#define DGANN_MAX_GENES 32767 /* weights + units */
+#define DGANN_MAX_POPULATION 1024
+#define DGANN_BATCH 12 /* the fast rules learn after this many losses */
+
+typedef struct {
+    uint32_t seed;
+    uint16_t range;       /* of the first increments, at most 32767; 0 means 2.0 */
+    uint8_t keep_weights; /* 0: start from random weights; 1: go on from the network's own */
+} dgann_aggregation_fast_config;
+
+/* The paper's values, or the usual ones where it gives none, are in brackets. */
+typedef struct {
+    uint32_t seed;
+    uint16_t population;  /* M: 2 to DGANN_MAX_POPULATION [80] */
+    uint16_t generations; /* I, in each aggregation step: at least 1 [20] */
+    uint16_t pressure;    /* q, the chance of picking the best, in 65536ths: at least 1 [5243] */
+    uint16_t range;       /* of the increments: 1 to 32767 [10 * DGANN_RANGE_ONE] */
+    uint16_t late_range;  /* the same, after `early_steps` [5 * DGANN_RANGE_ONE] */
+    uint16_t early_steps; /* [50] */
+    uint8_t crossovers;   /* in each generation [2] */
+    uint8_t retries;      /* draws for a child that lies within the range [3] */
+    uint8_t mutations;    /* in each generation [6] */
+    uint8_t shape;        /* b, how quickly mutations shrink [3] */
+    uint8_t keep_weights; /* 0: start from random weights; 1: go on from the network's own */
+} dgann_aggregation_paper_config;
+
+typedef struct dgann_aggregation dgann_aggregation;
+
+/* Each starts a run, which writes its candidates into `network`. That must outlive it. */
+dgann_status dgann_aggregation_init_fast(dgann_aggregation **run, void *arena, size_t arena_size,
+                                         dgann_network *network,
+                                         const dgann_aggregation_fast_config *config);
+dgann_status dgann_aggregation_init_paper(dgann_aggregation **run, void *arena, size_t arena_size,
+                                          dgann_network *network,
+                                          const dgann_aggregation_paper_config *config);
+
+/* Each picks up a run from a copy of its arena, at the same alignment and in the same build. */
+dgann_aggregation *dgann_aggregation_resume_fast(void *arena, dgann_network *network);
+dgann_aggregation *dgann_aggregation_resume_paper(void *arena, dgann_network *network);
+
+/* Writes the next candidate into the network. DGANN_ERR_ORDER if the last one has no loss yet. */
+dgann_status dgann_aggregation_ask(dgann_aggregation *run);
+
+/* Takes that candidate's loss; INT64_MAX ranks last. DGANN_ERR_ORDER if none was asked for. */
+dgann_status dgann_aggregation_tell(dgann_aggregation *run, int64_t loss);
+
+/* Writes the candidate with the lowest loss so far into the network; the run can go on afterwards.
+ * DGANN_ERR_ORDER before the first loss, or between an ask and its tell. */
+dgann_status dgann_aggregation_best(dgann_aggregation *run);
+
+/* That candidate's loss, or INT64_MAX before the first. */
+int64_t dgann_aggregation_loss(const dgann_aggregation *run);
+
+/* How many losses have been told, and how many increments have been added up. */
+uint32_t dgann_aggregation_evaluations(const dgann_aggregation *run);
+uint32_t dgann_aggregation_steps(const dgann_aggregation *run);
+
+/* To score candidates side by side: how many of the coming ones are already decided, at least 1,
+ * and the one `ahead` of the next, written into the network. Then ask and tell each as usual. */
+uint16_t dgann_aggregation_pending(const dgann_aggregation *run);
+dgann_status dgann_aggregation_peek(dgann_aggregation *run, uint16_t ahead);
+
+/* Scores up to `budget` candidates by their sum of squared errors on a table, and stops early at
+ * the end of an aggregation step. `outputs` and `sources` are as for dgann_predict_rows. `targets`
+ * is laid out like `outputs`, and holds at most 2^24 values. Errors count up to +-2^19. */
+dgann_status dgann_aggregation_fit(dgann_aggregation *run, uint32_t budget, int32_t *outputs,
+                                   int16_t *sources, const int16_t *targets, size_t rows,
+                                   dgann_kernels kernels);
+
+/* The sizes below, as functions. */
+size_t dgann_aggregation_fast_size(uint16_t genes);
+size_t dgann_aggregation_paper_size(uint16_t genes, uint16_t population);
+/* cdef: end */
+
+/* Arena sizes, where `genes` is the network's weights plus its units. */
+#define DGANN_AGGREGATION_FAST_SIZE(genes)                                                         \
+    (DGANN_AGGREGATION_SIZE_(genes) + DGANN_ARRAY_SIZE(genes, 2u * DGANN_PATHS_))
+#define DGANN_AGGREGATION_PAPER_SIZE(genes, population)                                            \
+    (DGANN_AGGREGATION_SIZE_(genes) + DGANN_ARRAY_SIZE((population) + 1u, 8u) +                    \
+     2u * DGANN_ARRAY_SIZE(population, 2u) + DGANN_ARRAY_SIZE(genes, 2u * ((population) + 1u)))
+
+#define DGANN_PATHS_ 5u
+#define DGANN_AGGREGATION_STATE_ (128u + 8u * sizeof(void *))
+#define DGANN_AGGREGATION_SIZE_(genes)                                                             \
+    (DGANN_ALIGNMENT + DGANN_ARRAY_SIZE(1u, DGANN_AGGREGATION_STATE_) +                            \
+     3u * DGANN_ARRAY_SIZE(genes, 4u))
+
+/* ---- Storing --------------------------------------------------------------------------------- */
+
+/* A stored network is the same bytes on every target, and carries a version, a checksum and an
+ * encoding hash. That is any number which names what the inputs and outputs mean; a trainable
+ * header brings its own. Neither call needs a second copy of the network in RAM. */
+
+/* cdef: begin */
+/* Access to memory that a plain pointer cannot reach, or NULL. For an AVR's EEPROM, pass
+ * eeprom_read_byte and eeprom_update_byte. */
+typedef uint8_t (*dgann_get_byte)(const uint8_t *from);
+typedef void (*dgann_put_byte)(uint8_t *to, uint8_t byte);
+
+/* How many bytes dgann_save writes. */
+uint32_t dgann_stored_size(const dgann_network *network);
+
+/* Writes each byte once, in order. If `size` is too small, it writes none. */
+dgann_status dgann_save(uint8_t *to, size_t size, dgann_put_byte put, const dgann_network *network,
+                        uint32_t encoding_hash);
+
+/* Lays the stored network out in `arena`, which takes DGANN_NETWORK_SIZE and may be the one that
+ * the network is in now. Set the network's inputs, hidden and outputs first: your buffers depend
+ * on them, so a copy with other counts is DGANN_ERR_CONFIG. `size` may exceed the copy's own.
+ * The bytes are read twice, checked and then copied, so on any error nothing is written. */
+dgann_status dgann_load(dgann_network *network, void *arena, size_t arena_size, const uint8_t *from,
+                        size_t size, dgann_get_byte get, uint32_t encoding_hash);
+/* cdef: end */
+
+/* dgann_stored_size as a constant. */
+#define DGANN_STORED_SIZE(units, weights) (22u + 10u * (uint32_t)(units) + 2u * (uint32_t)(weights))
 
 #ifdef __cplusplus
 }

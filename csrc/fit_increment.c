@@ -12,8 +12,8 @@
 #define SLOPE_BITS 12
 #define CURVE_BITS 15
 #define DAMPING_BITS 20 /* a bias is damped like a weight on a source of 2^10 */
-#define BIAS_ROOM 1024 /* of the mass, kept free of weights */
-#define CHARGE_BITS 16 /* fractional bits of the loss, where it meets decay and price */
+#define BIAS_ROOM 1024  /* of the mass, kept free of weights */
+#define CHARGE_BITS 16  /* fractional bits of the loss, where it meets decay and price */
 
 /* The 16-bit columns, with what turns their units back into the loss. */
 typedef struct {

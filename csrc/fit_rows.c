@@ -18,6 +18,11 @@ static size_t block_length(const dgann_fit *run, size_t start)
     return left < run->block ? left : run->block;
 }
 
+static int32_t shortfall(int32_t gap)
+{
+    return max32(0, min32(min32(gap, (gap + DGANN_MARGIN) >> 1), ERROR_LIMIT));
+}
+
 /* Turns the outputs' values, in consecutive blocks from `errors` on, into their errors. */
 static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t count)
 {
@@ -35,7 +40,7 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
     if (outputs == 1) {
         for (size_t r = 0; r < count; r++) {
             const int32_t lead = classes[r] ? errors[r] : -errors[r];
-            errors[r] = min32(max32(DGANN_MARGIN - lead, 0), ERROR_LIMIT);
+            errors[r] = shortfall(DGANN_MARGIN - lead);
         }
         return;
     }
@@ -53,8 +58,7 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
     }
     for (int16_t m = 0; m < (int16_t)outputs; m++, errors += run->block)
         for (size_t r = 0; r < count; r++)
-            errors[r] =
-                min32(max32(errors[r] - own[r], 0), ERROR_LIMIT) & -(int32_t)(classes[r] != m);
+            errors[r] = shortfall(errors[r] - own[r]) & -(int32_t)(classes[r] != m);
 }
 
 static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)

@@ -1,6 +1,6 @@
 /* Networks to and from portable bytes. docs/firmware.md sets out the format. */
 #include "arena.h"
-#include "dgann_storage.h"
+#include "dgann.h"
 #include "network.h"
 
 #define SIGNATURE UINT32_C(0x014E4744) /* "DGN", then the version */

@@ -55,7 +55,7 @@ def test_each_c_block_runs_on_an_atmega(page, tmp_path):
 
 
 def test_the_reference_names_every_public_function():
-    public = "".join(header.read_text() for header in CORE.glob("dgann*.h"))
+    public = (CORE / "dgann.h").read_text()
     declared = set(re.findall(r"^\w[\w ]* \**(dgann_\w+)\(", public, re.MULTILINE))
     assert "dgann_predict" in declared
     assert declared - set(re.findall(r"dgann_\w+", (ROOT / "docs" / "c-api.md").read_text())) == set()

@@ -48,6 +48,8 @@ def naive_loss(network, rows, targets, loss):
             errors.append(MARGIN - (scores[0] if wanted[0] else -scores[0]))
         else:
             errors += [MARGIN - (scores[wanted[0]] - s) for m, s in enumerate(scores) if m != wanted[0]]
+    if loss == Loss.HINGE:
+        errors = [error if error < MARGIN else MARGIN + (error - MARGIN) // 2 for error in errors]
     return sum(min(max(error, 0), ERROR_LIMIT) ** 2 for error in errors)
 
 

@@ -65,7 +65,6 @@ def test_python_still_reads_and_writes_version_1():
 ROUND_TRIP = """
 #include "board.h"
 #include "dgann.h"
-#include "dgann_storage.h"
 static const uint8_t sample[] = {SAMPLE};
 static uint8_t arena[1 + DGANN_NETWORK_SIZE(3, 7)], copy[DGANN_STORED_SIZE(3, 7)];
 static dgann_network network = {2, 2, 1, NULL, NULL};

@@ -1,6 +1,6 @@
 /* The curve by ask and tell, which sees only each candidate's loss. */
 #include "curve.h"
-#include "dgann_aggregation.h"
+#include "dgann.h"
 
 static uint8_t arena[DGANN_AGGREGATION_FAST_SIZE(WEIGHTS + UNITS)];
 static dgann_aggregation *run;

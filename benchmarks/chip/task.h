@@ -1,6 +1,5 @@
 /* What each task gives main.c. */
 #include "dgann.h"
-#include "dgann_distributed.h"
 
 /* Nonzero if the run started. */
 int start(uint32_t seed);

@@ -2,7 +2,6 @@
  * it as after a reset, and predicts.  Run: python examples/firmware/run.py classifier */
 #include "board.h"
 #include "dgann.h"
-#include "dgann_storage.h"
 
 enum { IDLE, RUNNING, WORN, STATES };
 enum { ROWS = 15, INPUTS = 2, HIDDEN = 4, WEIGHTS = INPUTS * HIDDEN + HIDDEN * STATES };

@@ -2,7 +2,6 @@
  * machine, `trial` would drive the motor.  Run: python examples/firmware/run.py controller */
 #include "board.h"
 #include "dgann.h"
-#include "dgann_aggregation.h"
 
 enum { INPUTS = 2, HIDDEN = 3, WEIGHTS = INPUTS * HIDDEN + HIDDEN, UNITS = HIDDEN + 1 };
 enum { TRIALS = 400, TICKS = 40 };

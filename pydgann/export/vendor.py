@@ -28,8 +28,6 @@ def _arduino_library() -> dict[str, bytes]:
     files = {f"src/dgann/{path.name}": path.read_bytes() for path in sources.files()}
     return files | {
         "src/dgann.h": b'#include "dgann/dgann.h"\n',
-        "src/dgann_distributed.h": b'#include "dgann/dgann_distributed.h"\n',
-        "src/dgann_storage.h": b'#include "dgann/dgann_storage.h"\n',
         "library.properties": _template("library.properties"),
         "examples/LearnXor/LearnXor.ino": _template("LearnXor.ino"),
     }

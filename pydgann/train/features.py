@@ -30,7 +30,7 @@ _MOST_FEATURES = 4096
 _LARGEST_TARGET = 1e100  # so that a squared error is still a float
 
 
-def sampled_numbers(readings: Readings, column: int, input_type: InputType) -> tuple[list[float], int]:
+def _sampled_numbers(readings: Readings, column: int, input_type: InputType) -> tuple[list[float], int]:
     """An evenly spread sample of a column's numbers, sorted, and how many of the sample were missing."""
     cells = array("i", readings.column(column))
     words = cells[:: -(-readings.rows // _SAMPLE_ROWS)]
@@ -101,10 +101,13 @@ def _thresholds(values: Sequence[float], column: int, input_type: InputType, cou
 
 def _categories(dataset: Dataset, column: int, count: int) -> list[Feature]:
     """A test for each of the commoner categories. Of just two, one test says it all."""
-    values, missing = sampled_numbers(dataset.readings, column, dataset.schema.input_type)
-    known = [int(value) for value in values if value < count]
-    complete = len(known) == len(values) and not missing
-    common = sorted(value for value, _ in Counter(known).most_common(_MOST_CATEGORIES))
+    counts = Counter(dataset.readings.column(column))
+    words = array("i", range(count))
+    if dataset.schema.input_type == InputType.FLOAT:
+        words = array("i", array("f", range(count)).tobytes())
+    seen = [value for value, word in enumerate(words) if word in counts]
+    complete = len(seen) == len(counts)  # no cell is empty
+    common = sorted(sorted(seen, key=lambda value: -counts[words[value]])[:_MOST_CATEGORIES])
     return [Feature(column, 0, value, IF_EQUAL) for value in common[complete and len(common) <= 2 :]]
 
 
@@ -115,7 +118,7 @@ def _features(dataset: Dataset, thresholds: int) -> tuple[Feature, ...]:
         if column.categories is not None:
             by_column.append(_categories(dataset, index, len(column.categories)))
             continue
-        values, missing = sampled_numbers(dataset.readings, index, input_type)
+        values, missing = _sampled_numbers(dataset.readings, index, input_type)
         features = [Feature(index, test=IF_MISSING)] if missing and values else []
         if values and values[0] != values[-1]:
             if thresholds:

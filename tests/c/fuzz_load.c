@@ -1,7 +1,6 @@
 /* A libFuzzer target for dgann_load. Whatever it accepts must be safe to run and must save as the
  * same bytes; whatever it refuses must leave the arena alone. */
 #include "dgann.h"
-#include "dgann_storage.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

@@ -5,9 +5,6 @@
  * alignment wastes the most. */
 #include "board.h"
 #include "dgann.h"
-#include "dgann_aggregation.h"
-#include "dgann_distributed.h"
-#include "dgann_storage.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

@@ -23,7 +23,7 @@ class Genes:
 
 
 def _shortfalls(gaps: list[int]) -> list[int]:
-    return [0 if gap < 0 else gap if gap < ERROR_LIMIT else ERROR_LIMIT for gap in gaps]
+    return [0 if gap < 0 else gap if gap < MARGIN else min(gap + MARGIN >> 1, ERROR_LIMIT) for gap in gaps]
 
 
 class Rows:

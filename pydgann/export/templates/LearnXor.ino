@@ -1,6 +1,5 @@
 // Learns exclusive-or on the board, a little in each pass of loop(), and prints its answers.
 #include <dgann.h>
-#include <dgann_distributed.h>
 
 enum { ROWS = 4, INPUTS = 2, HIDDEN = 1, OUTPUTS = 1, POOL = 4, WEIGHT_LIMIT = 7 };
 

@@ -10,10 +10,8 @@ from pydgann import core
 from pydgann.data import Dataset, build_dataset
 from pydgann.errors import Interrupted, one_of, whole_number
 from pydgann.model import Model
-from pydgann.train.fit.search import Search, Settings
+from pydgann.train.fit.search import DEFAULT_EFFORT, Search, Settings
 from pydgann.train.workers import thread_count, workers
-
-DEFAULT_EFFORT = 3
 
 Callback = Callable[[int, int, Model | None], bool | None]
 

@@ -88,26 +88,21 @@ class Planner:
         """Whether thresholds say much that the levels do not."""
         return self.levels is None or len(self.bits.offsets) > 1.5 * len(self.levels.offsets)
 
-    def first(self, budget: int) -> list[Candidate]:
-        """Cheapest first."""
+    def linear(self, budget: int) -> list[Candidate]:
         if self.levels is None:
-            return [*self._linear(self.bits, budget), *self.on_tests(budget)]
+            return [*self._linear(self.bits, budget)]
         on_tests = self._linear(self.bits, budget)[-1:] if self._has_own_tests else []
-        return [
-            *self._linear(self.levels, budget),
-            *on_tests,
-            *self._relu(self.levels, budget) * self.restarts,
-        ]
+        return [*self._linear(self.levels, budget), *on_tests]
+
+    def on_levels(self, budget: int) -> list[Candidate]:
+        """Hidden units on the numbers themselves."""
+        return [*self._relu(self.levels, budget)] * self.restarts if self.levels else []
 
     def on_tests(self, budget: int) -> list[Candidate]:
-        """Hidden units on tests. They are slow, and seldom win where a linear network lags far."""
+        """Hidden units on tests, which are many, so that these are slow."""
         found: list[Candidate] = []
         if isinstance(self.answer, Classes) and self.bits.offsets:
             found += [Thresholds(self.bits, budget)] * self.restarts
         if self.levels and self._has_own_tests:
             found += self._relu(self.bits, budget)[-1:]
         return found
-
-    def outlook(self, budget: int) -> list[Candidate]:
-        """One candidate that shows what twice the budget would buy."""
-        return [*self._relu(self.levels, 2 * budget)[:1]] if self.levels else []
