@@ -13,6 +13,8 @@ from pydgann.model import Model
 from pydgann.train.fit.search import DEFAULT_EFFORT, Search, Settings
 from pydgann.train.workers import thread_count, workers
 
+__all__ = ["DEFAULT_EFFORT", "fit", "fit_dataset"]
+
 Callback = Callable[[int, int, Model | None], bool | None]
 
 
