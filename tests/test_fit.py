@@ -1,9 +1,7 @@
 """`pydgann.fit`, as its user sees it."""
 
 import math
-import os
 import pickle
-import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -175,7 +173,7 @@ def test_a_callback_sees_progress_and_can_stop_the_search():
 def test_ctrl_c_keeps_the_best_model_so_far_and_stops_the_threads(jobs):
     def press(done, *_):
         if done == 2:
-            os.kill(os.getpid(), signal.SIGINT)
+            raise KeyboardInterrupt
 
     X, y = rings(1000)
     threads = threading.active_count()

@@ -120,7 +120,7 @@ def _bar(wanted: bool) -> Iterator[Callable[[int, int], None]]:
         return
     from tqdm import tqdm
 
-    with tqdm(desc="Training", leave=False, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+    with tqdm(desc="Training", total=1, leave=False, bar_format="{l_bar}{bar}| {elapsed}") as bar:
 
         def show(done: int, planned: int) -> None:
             bar.total = planned
