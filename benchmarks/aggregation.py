@@ -11,7 +11,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean, median
 
@@ -42,12 +42,6 @@ CONTROL_TASKS: dict[str, tuple[Callable[[systems.Policy], float], tuple[int, int
     "Two poles (tuned on)": (systems.two_poles, (6, 4, 1), 0),
     "Pendulum (not tuned on)": (systems.pendulum, (3, 4, 1), 0.25),
 }
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print(flush=True)
 
 
 def train(ga: AggregationGA, function: Function, inputs: list[float], budget: int | None = None) -> Model:

@@ -1,20 +1,11 @@
 """Builds exported headers: to run rows through them, and to weigh them in a real link."""
 
-import subprocess
-
-from needs import need
 from strategies import python_outputs
-from targets import run_c
+from targets import added_bytes, run_c
 
 from pydgann.data.schema import Classes, Numbers
 from pydgann.export.c_text import literal
 from pydgann.export.plan import plan
-
-LINK = (
-    "arm-none-eabi-gcc -Os -mcpu=cortex-m0plus -mthumb -ffunction-sections -fdata-sections -Wl,--gc-sections"
-    " -Wl,-e,predict -nostartfiles --specs=nano.specs --specs=nosys.specs -xc -"
-)
-EMPTY_FUNCTION_BYTES = 4
 
 
 def program_of(model):
@@ -31,15 +22,8 @@ def caller(model, name="m"):
     return f"{program.loop.result_type} predict(const {name}_input_t *x) {{ return {name}_predict(x); }}\n"
 
 
-def image_bytes(source, folder):
-    need("arm-none-eabi-gcc")
-    subprocess.run([*LINK.split(), "-o", folder / "m.elf"], input=source, text=True, check=True)
-    sizes = subprocess.check_output(["arm-none-eabi-size", folder / "m.elf"], text=True)
-    return sum(map(int, sizes.splitlines()[1].split()[:2]))
-
-
 def linked_bytes(model, folder):
-    return image_bytes(model.to_c("m") + caller(model), folder) - EMPTY_FUNCTION_BYTES
+    return added_bytes(model.to_c("m") + caller(model), folder)
 
 
 def python_answers(model, rows):

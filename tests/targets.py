@@ -34,6 +34,11 @@ def run_c(target, source, folder, *, core=False, flags=()):
     return board(target).run(build_c(target, source, folder, core=core, flags=flags))
 
 
+def added_bytes(source, folder):
+    need("arm-none-eabi-gcc")
+    return boards.linked_bytes(source, folder)
+
+
 def need_arduino():
     need("arduino-builder", *BOARDS["avr"].programs)
     if not boards.ARDUINO_HARDWARE.is_dir():

@@ -4,9 +4,10 @@ import statistics
 from dataclasses import replace
 
 import pytest
-from exported import EMPTY_FUNCTION_BYTES, image_bytes, linked_bytes, program_of
+from exported import linked_bytes, program_of
 from hypothesis import given, settings
 from strategies import models, random_model
+from targets import added_bytes
 
 from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
@@ -21,7 +22,7 @@ def slack(models, folder):
 
 
 def test_an_empty_function_is_what_sizes_are_counted_from(tmp_path):
-    assert image_bytes("int predict(void) { return 0; }", tmp_path) == EMPTY_FUNCTION_BYTES
+    assert added_bytes("int predict(void) { return 0; }", tmp_path) == 0
 
 
 def test_the_bound_holds_and_is_close_for_any_model(tmp_path):

@@ -15,6 +15,11 @@ HERE = Path(__file__).resolve().parent
 CORE = sources.files()[0].parent
 ARDUINO_HARDWARE = Path("/usr/share/arduino/hardware")
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
+_SIZED_LINK = (
+    "arm-none-eabi-gcc -Os -mcpu=cortex-m0plus -mthumb -ffunction-sections -fdata-sections -Wl,--gc-sections"
+    " -Wl,-e,predict -nostartfiles --specs=nano.specs --specs=nosys.specs"
+)
+_EMPTY_FUNCTION_BYTES = 4
 
 
 class BoardError(Exception):
@@ -124,6 +129,14 @@ def run_sketch(sketch: Path, library: Path) -> str:
         flags = [f"{name}={value}" for name, value in options.items()]
         call(["arduino-builder", "-compile", *flags, folder / sketch.stem / sketch.name])
         return simulate_avr(folder / "build" / f"{sketch.name}.elf").replace(".\n", "\n")  # println's \r
+
+
+def linked_bytes(source: str, folder: Path) -> int:
+    """What the function `predict` in this C adds to a Cortex-M0+ image: the measure behind `flash_bytes`."""
+    (folder / "sized.c").write_text(source, encoding="utf-8")
+    call([*_SIZED_LINK.split(), "sized.c", "-o", "sized.elf"], folder)
+    text, data = call(["arm-none-eabi-size", "sized.elf"], folder).splitlines()[1].split()[:2]
+    return int(text) + int(data) - _EMPTY_FUNCTION_BYTES
 
 
 def reported(printed: str) -> dict[str, int]:
