@@ -1,5 +1,6 @@
 """What each command does. Trainers and exporters are imported only by the commands that need them."""
 
+import math
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from typing import Any
 
 from pydgann.core import backend
 from pydgann.data.dataset import Dataset
+from pydgann.data.identifiers import may_number_rows
 from pydgann.data.prediction import read_examples, read_readings, read_rows
-from pydgann.data.schema import answer_names
-from pydgann.data.table import Table
+from pydgann.data.readings import match_categories
+from pydgann.data.schema import Classes, answer_names
+from pydgann.data.table import Table, listing
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import read_dataset
 from pydgann.errors import InputError, Interrupted, NotSolved
@@ -70,9 +73,13 @@ def solve(options: Namespace) -> int:
 def predict(options: Namespace) -> None:
     """Print a model's answer for each row of a file."""
     model = load(options.model, backend=options.backend)
-    answers = model.predict(
-        read_rows(model.schema, answer_names(model.answer), options.data, **_csv_options(options))
-    )
+    X, y = read_rows(model.schema, answer_names(model.answer), options.data, **_csv_options(options))
+    if y is not None and not y.named and not _holds_answers(model, X, y):
+        raise InputError(
+            f"{options.data} has more columns than the model takes, and which are extra is in doubt. Remove "
+            f"them, or add a header that names {listing([column.name for column in model.schema.columns])}"
+        )
+    answers = model.predict(X)
     rows = (",".join(map(str, answer)) if isinstance(answer, list) else str(answer) for answer in answers)
     sys.stdout.writelines(f"{printable(row)}\n" for row in rows)
 
@@ -112,6 +119,25 @@ def _given(options: Namespace, *names: str) -> dict[str, Any]:
 
 def _csv_options(options: Namespace) -> dict[str, Any]:
     return {"encoding": options.encoding, "header": options.header and options.header == "yes"}
+
+
+def _holds_answers(model: Model, X: Table, y: Table) -> bool:
+    """Whether columns that stand where the target did are the target, not readings pushed along by an ID."""
+    cells = y.columns[0]
+    if not cells.words and all(map(math.isnan, cells.numbers)):  # left blank, to be filled in
+        return True
+    if isinstance(model.answer, Classes):
+        distinct, codes = cells.coded()
+        matches = match_categories(distinct, list(map(str, model.answer.labels)))
+        if 2 * sum(matches[code] is not None for code in codes) <= len(codes):
+            return False
+        if cells.words:
+            return True
+    first = cells if model.schema.target_position == 0 else X.columns[0]
+    if 0 in model.schema.left_out or not may_number_rows(first):
+        return True
+    scores = model.assess(X, y)
+    return scores.score >= scores.baseline
 
 
 def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:

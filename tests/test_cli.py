@@ -90,6 +90,22 @@ def test_predict_finds_the_columns(run, text):
     assert run("predict larger.json rows.csv") == (0, "b\na\n", "")
 
 
+@pytest.mark.parametrize(
+    ("model", "text", "answers"),
+    [
+        (larger, "1,1,2\n2,4,3\n", None),
+        (larger, "1,2,?\n4,3,?\n", "b\na\n"),
+        (mean_plus_one, "1,20,40\n2,10,0\n3,50,70\n", None),
+        (mean_plus_one, "1,20,11\n2,10,7\n3,50,28\n", "11.5\n7.0\n27.5\n"),
+    ],
+)
+def test_an_extra_column_is_not_taken_for_the_target_if_it_may_be_an_id(run, model, text, answers):
+    model().save("m.json")
+    Path("rows.csv").write_text(text)
+    status, out, err = run("predict m.json rows.csv")
+    assert (status, out, "in doubt" in err) == ((0, answers, False) if answers else (2, "", True))
+
+
 def test_a_file_without_a_header_is_read_as_the_training_file_was(run):
     model = larger()
     replace(model, schema=replace(model.schema, left_out=(1,), target_position=0)).save("m.json")

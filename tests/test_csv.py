@@ -86,9 +86,10 @@ def test_a_file_equals_the_same_rows_in_python(read):
     assert dataset.schema.columns[2].categories == ("full load", "idle")
 
 
-@pytest.mark.parametrize("text", [BODY, "Pump 3\n" + BODY, BODY.replace(",", ";").replace(".", ",")])
-def test_no_row_is_lost_without_a_header(read, text):
-    dataset = read(text)
+@pytest.mark.parametrize("above", ["", "Pump 3\n", "% pumps\n@relation p\n@attribute t real [0, 9]\n@data\n"])
+@pytest.mark.parametrize("body", [BODY, BODY.replace(",", ";").replace(".", ",")])
+def test_no_row_is_lost_without_a_header(read, above, body):
+    dataset = read(above + body)
     assert dataset.readings == read(CLEAN).readings
     assert [column.name for column in dataset.schema.columns] == ["x0", "x1", "x2"]
     assert "--header" in dataset.notes[0]
@@ -103,6 +104,13 @@ def test_columns_may_be_named_by_number(read):
     body = "".join(f"{i},3,{i % 5},1,{'ab'[i % 2]}\n" for i in range(12))
     assert read("400,410,420,430,fruit\n" + body).target == "fruit"
     assert read("9,8,7,6,5\n" + body, header=True).target == "5"
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_between_semicolons_a_lone_mark_is_decimal_however_late_it_comes(read, mark):
+    for whole_rows in (0, 400):
+        text = "a,y\n" + "2,ok\n" * whole_rows + "1.500,ok\n2.250,worn\n"
+        assert read(text.replace(",", ";").replace(".", mark)) == read(text)
 
 
 def test_another_encoding_is_refused_until_it_is_named(read):
@@ -141,6 +149,9 @@ def test_labels_keep_their_spelling_unless_they_are_plain_numbers(read):
         (CLEAN.replace("idle,worn", 'idle,"worn'), "line 6: a quote"),
         (CLEAN.replace("1500", '"1,500"'), "line 3: .* decimal mark"),
         (SAME_TABLE["decimal commas"].replace("1500", "1.500"), "line 3: .* decimal mark"),
+        ("a;y\n950;ok\n1.500;worn\n", "line 3: .* decimal mark"),
+        ("a;b;y\n" + "1.125;3;ok\n" * 400 + "2;12,5;worn\n", "line 402: .* decimal mark"),
+        ("a;b;y\n" + "9;3;ok\n" * 400 + "1.500;12,5;worn\n", "line 402: .* decimal mark"),
         (CLEAN.replace("rpm", "temp"), "2 columns are named 'temp'"),
         ("x,y\n" + "".join(f"{i}.5 kg,{i % 2}\n" for i in range(30)), "line 2: .* unit"),
         ("x,y\n1,ok\n2,ok\n", "only one class"),

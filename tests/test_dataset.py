@@ -161,7 +161,7 @@ def test_identifiers_and_timestamps_are_left_out_with_a_note(name, values):
     names, notes = learned_from(**{name: values, "level": noise()})
     assert names == ["level"]
     assert repr(name) in notes
-    assert "--keep" in notes
+    assert "--keep (keep= in Python)" in notes
 
 
 @pytest.mark.parametrize(

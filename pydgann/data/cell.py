@@ -28,9 +28,19 @@ def decimal_comma(text: str) -> float:
     return float(text.replace(".", "!").replace(",", "."))
 
 
-def either_mark(text: str) -> float:
-    """Read 1,5 or 1.5."""
-    return float(text.replace(",", "."))
+def either_mark() -> Parser:
+    """A parser that reads 1,5 or 1.5, whichever it meets first, and from then on refuses the other."""
+    parsers: list[Parser] = [float, decimal_comma]
+
+    def parse(text: str) -> float:
+        if len(parsers) == 1:
+            return parsers[0](text)
+        number = float(text.replace(",", "."))
+        if "," in text or "." in text:
+            parsers.remove(float if "," in text else decimal_comma)
+        return number
+
+    return parse
 
 
 def number_in(cell: Any, parse: Parser = float) -> float | None:

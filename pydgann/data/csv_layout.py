@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from pydgann.data.cell import Parser, decimal_comma, either_mark, is_timestamp, loosely, number_in
@@ -14,7 +14,8 @@ from pydgann.data.cell import Parser, decimal_comma, either_mark, is_timestamp, 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, because a comma may be a decimal mark
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.IGNORECASE)
 _POINT_NUMBER = re.compile(r"[-+]?\d+\.\d+")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_HUNDREDS = re.compile(r"[-+]?\d{3}")
 
 Row = list[str]
 
@@ -38,7 +39,7 @@ def is_comment(line: str) -> bool:
 
 def find_layout(lines: list[str], header: bool | None, expected: Collection[str]) -> Layout:
     """`header` says whether there is one, if that is known, and `expected` are names that it may hold."""
-    comments = next((i for i, line in enumerate(lines) if line.strip() and not is_comment(line)), len(lines))
+    comments = _preamble(lines)
     separator, width = _separator_and_width(lines[comments:])
     reader = split(lines[comments:], separator)
     numbered = [(comments + reader.line_num, row) for row in reader if _filled(row)]
@@ -70,6 +71,13 @@ def find_layout(lines: list[str], header: bool | None, expected: Collection[str]
             break
         skipped = end
     return Layout(separator, width, None, skipped, parse)
+
+
+def _preamble(lines: list[str]) -> int:
+    """How many of the first lines are comments, or the declarations that an ARFF or KEEL file starts with."""
+    declarations = (i + 1 for i, line in enumerate(lines) if line.strip().lower() == "@data")
+    content = (i for i, line in enumerate(lines) if line.strip() and not is_comment(line))
+    return next(declarations, None) or next(content, len(lines))
 
 
 def _filled(row: Row) -> int:
@@ -107,9 +115,18 @@ def _decimal_mark(rows: list[Row], separator: str) -> Parser:
     cells = {cell.strip() for row in rows for cell in row}
     commas = list(filter(_COMMA_NUMBER.fullmatch, cells))
     if separator == ";":
-        return decimal_comma if commas else either_mark
+        has_thousands = any(map(_points_mark_thousands, zip_longest(*rows, fillvalue="")))
+        return decimal_comma if commas or has_thousands else either_mark()
     is_doubtful = all(map(_THOUSANDS.fullmatch, commas)) or any(map(_POINT_NUMBER.fullmatch, cells))
     return float if is_doubtful else decimal_comma
+
+
+def _points_mark_thousands(column: Iterable[str]) -> bool:
+    """As with 1.500 beside 950: whatever pads decimals with zeros would have written 950.000."""
+    cells = {cell.strip() for cell in column}
+    points = list(filter(_POINT_NUMBER.fullmatch, cells))
+    is_padded = all(map(_THOUSANDS.fullmatch, points)) and any(cell.endswith("0") for cell in points)
+    return is_padded and any(map(_HUNDREDS.fullmatch, cells))
 
 
 def _reads_as_header(row: Row, below: list[Row], parse: Parser) -> bool:

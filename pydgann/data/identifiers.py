@@ -70,6 +70,13 @@ def is_suspect(cells: Cells) -> bool:
     return _always_rises(cells.numbers[:_SAMPLE]) and _always_rises(cells.row_numbers())
 
 
+def may_number_rows(cells: Cells) -> bool:
+    """Whether a column whose name tells nothing holds what an identifier or a clock would."""
+    numbers = cells.row_numbers()
+    never_repeats = all(map(float.is_integer, numbers)) and len(set(numbers)) == len(numbers)
+    return len(numbers) > 2 and (_always_rises(numbers) or (never_repeats and len(numbers) >= _ENOUGH_ROWS))
+
+
 def _snake_case(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold()))
 

@@ -40,14 +40,9 @@ def read_readings(schema: Schema, X: Any) -> Readings:
     return table_readings(schema, [replace(table.columns[p], name=c.name) for p, c in named], table.rows)
 
 
-def read_rows(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> Table:
-    """X from a CSV file, which may hold the targets too. The options are those of `read_table`."""
-    return _split(schema, targets, path, options)[0]
-
-
 def read_examples(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> tuple[Table, Table]:
-    """X and y from a CSV file."""
-    X, y = _split(schema, targets, path, options)
+    """X and y from a CSV file. The options are those of `read_table`."""
+    X, y = read_rows(schema, targets, path, **options)
     if X.rows == 0:
         raise InputError(f"{path} has no rows")
     if y is None:
@@ -55,9 +50,10 @@ def read_examples(schema: Schema, targets: Sequence[str], path: str, **options: 
     return X, y
 
 
-def _split(
-    schema: Schema, targets: Sequence[str], path: str, options: dict[str, Any]
+def read_rows(
+    schema: Schema, targets: Sequence[str], path: str, **options: Any
 ) -> tuple[Table, Table | None]:
+    """X from a CSV file, and y if it is there too. y is not `named` if only its position suggests it."""
     features = [column.name for column in schema.columns]
     table = read_table(path, expected=features, **options)
     width = len(schema.columns) + len(schema.left_out)
@@ -65,14 +61,16 @@ def _split(
         match_names([*features, *targets], table.names) if table.named else [None] * (width + len(targets))
     )
     positions = [p for p in found[-len(targets) :] if p is not None and p not in found[: len(features)]]
-    if len(positions) < len(targets):
+    is_named = len(positions) == len(targets)
+    if not is_named:
         by_name = table.named and _goes_by_name(schema, table.names)
         if by_name or len(table.columns) != width + len(targets):
             return table, None
         first = width if schema.target_position is None else schema.target_position
         positions = list(range(first, first + len(targets)))
     X = [column for position, column in enumerate(table.columns) if position not in positions]
-    return replace(table, columns=X), replace(table, columns=[table.columns[p] for p in positions])
+    y = [table.columns[position] for position in positions]
+    return replace(table, columns=X), replace(table, columns=y, named=is_named)
 
 
 def _goes_by_name(schema: Schema, names: Sequence[str]) -> bool:

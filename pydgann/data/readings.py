@@ -10,6 +10,7 @@ from typing import Any
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import category_in, loosely, number_in
 from pydgann.data.cells import Cells, gather
+from pydgann.data.options import option
 from pydgann.data.schema import Schema
 from pydgann.errors import InputError
 
@@ -90,7 +91,8 @@ def _cannot_hold(cells: Cells, entry: int, input_type: InputType) -> InputError:
     problem = f"which the input type {input_type.name.lower()} cannot hold"
     if input_type is not InputType.FLOAT:
         fits = (wider for wider in InputType if wider > input_type and pack([number], wider))
-        problem += f". For such readings, train with --input-type {next(fits, InputType.FLOAT).name.lower()}"
+        cure = option("input_type", next(fits, InputType.FLOAT).name.lower())
+        problem += f". For such readings, train with {cure}"
     return cells.error(entry, problem)
 
 

@@ -133,7 +133,7 @@ def as_table(data: Any, source: str = "X") -> Table:
     _check_size(source, len(rows), 0)
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes | Mapping | Set) or not hasattr(kind, "__len__"):
-            raise _not_rows(source, f"it holds a {kind.__name__}")
+            raise _not_rows(source, f"a row is of type {kind.__name__}")
     width = len(rows[0]) if rows else 0
     _check_size(source, len(rows), width)
     if len(set(map(len, rows))) > 1:

@@ -9,6 +9,7 @@ from typing import Any
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
 from pydgann.data.kinds import holds_categories, spellings
+from pydgann.data.options import option
 from pydgann.data.readings import match_categories
 from pydgann.data.schema import MAX_CLASSES, Label
 from pydgann.errors import InputError, InputTypeError
@@ -24,7 +25,7 @@ def guess_task(cells: Cells, from_file: bool) -> str:
     is_text = not from_file and all(isinstance(cell, str) for cell in cells.distinct or [None])
     if is_text and (cells.words or len(cells.numbers) <= _MOST_CLASS_CODES):
         return "classes"
-    if holds_categories(cells, "--task classes"):
+    if holds_categories(cells, option("task", "classes")):
         return "classes"
     if cells.distinct is None:
         return "numbers"
@@ -39,7 +40,7 @@ def guess_task(cells: Cells, from_file: bool) -> str:
     raise InputError(
         f"the target, {cells.name!r}, holds {len(values)} whole numbers from {min(values):.0f} to "
         f"{max(values):.0f}, which could be classes or amounts. Pass "
-        + ("--task classes or --task numbers" if from_file else 'task="classes" or task="numbers"')
+        f"{option('task', 'classes')} or {option('task', 'numbers')}"
     )
 
 

@@ -14,6 +14,7 @@ from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
+from pydgann.data.options import option
 from pydgann.data.readings import NO_CATEGORY_UINT8, table_readings, whole_extent
 from pydgann.data.schema import MAX_CATEGORIES, Column, Schema
 from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, read_table
@@ -179,13 +180,14 @@ def _without_identifiers(
     for position, kind in kinds.items():
         cells = table.columns[position]
         if kind and position not in kept:
-            hint = "--group holds out whole runs, and --keep" if kind == RUN else "--keep"
+            hint = f"{option('group')} holds out whole runs, and " * (kind == RUN) + option("keep")
             notes.append(
                 f"Column {cells.name!r} looks like {kind}, so it was left out. {hint} learns from it."
             )
         elif kind or (len(kept) > 1 and is_suspect(cells)):
             notes.append(
-                f"Column {cells.name!r} is learned from. If it is an identifier or a clock, --ignore it."
+                f"Column {cells.name!r} is learned from. If it is an identifier or a clock, "
+                f"leave it out with {option('ignore')}."
             )
     return kept
 
@@ -204,14 +206,14 @@ def _require_finite(cells: Cells) -> None:
 
 
 def _column(cells: Cells, is_categorical: bool, match_case: bool, notes: list[str]) -> Column:
-    if not is_categorical and not holds_categories(cells, "--categorical or --ignore"):
+    if not is_categorical and not holds_categories(cells, option("categorical")):
         _require_finite(cells)
         return Column(cells.name)
     categories = sorted(set(filter(None, spellings(cells, match_case, notes))))
     if len(categories) > MAX_CATEGORIES:
         raise InputError(
             f"column {cells.name!r} holds {len(categories):,} categories; the limit is {MAX_CATEGORIES:,}. "
-            "Leave it out with --ignore"
+            f"Leave it out with {option('ignore')}"
         )
     return Column(cells.name, tuple(categories))
 
