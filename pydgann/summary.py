@@ -71,7 +71,7 @@ def results(answer: Answer, scores: "Report | Scores", rows: str) -> str:
         if scores.typical_error is None or scores.largest_error is None:
             return text
         return f"{text}\n" + _entry(
-            "Error", f"median {scores.typical_error:.3g}, largest {scores.largest_error:.3g}"
+            "Error", f"median {_rounded(scores.typical_error)}, largest {_rounded(scores.largest_error)}"
         )
     text = _entry("Accuracy", f"{score} on {rows}; always giving the commonest answer gets {baseline}")
     if scores.confusion is None or not isinstance(answer, Classes):
@@ -125,6 +125,11 @@ def _counted(count: int, noun: str) -> str:
 
 def _figure(answer: Answer, score: float) -> str:
     return f"{score:.4f}" if isinstance(answer, Numbers) else _percent(score)
+
+
+def _rounded(amount: float) -> str:
+    """To three digits, as 3,170 rather than 3.17e+03."""
+    return f"{float(f'{amount:.3g}'):,g}"
 
 
 def _percent(share: float) -> str:

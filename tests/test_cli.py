@@ -123,6 +123,12 @@ def test_numbers_and_bits_are_predicted_and_scored(run):
     assert "50.0% on the 2 rows" in run("score bits.json rows.csv")[1]
 
 
+def test_errors_are_printed_as_plain_amounts(run):
+    mean_plus_one().save("mean.json")
+    Path("rows.csv").write_text("a,b,y\n0,0,1.25\n0,0,0.75\n0,0,3175\n")
+    assert "median 0.25, largest 3,170" in run("score mean.json rows.csv --target y")[1]
+
+
 def test_export_names_the_c_after_the_file_unless_told(run):
     assert (
         run("export larger.json -o first-try.h")[0] == run("export larger.json -o m.h --name other")[0] == 0

@@ -49,6 +49,9 @@ SAME_TABLE = {
         csv.reader(CLEAN.replace(",", ";").replace(".", ",").splitlines(), delimiter=";")
     ),
     "bars": CLEAN.replace(",", "|"),
+    "spaces, some trailing": CLEAN.replace("full load", '"full load"')
+    .replace(",", "  ")
+    .replace("ok", "ok "),
     "spaces around commas": CLEAN.replace(",", " , "),
     "all quoted": written(csv.reader(CLEAN.splitlines()), quoting=csv.QUOTE_ALL),
     "byte-order mark": "\ufeff" + CLEAN,

@@ -30,6 +30,8 @@ class Layout:
 
 
 def split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
+    if separator == " ":  # or a space at the end of a line would start another cell
+        lines = map(str.rstrip, lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
