@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from distributed_peers import backpropagation_success, cp_sat
 
 from pydgann.core.distributed import Config, Rules, start_distributed
-from pydgann.data.truth_table import TruthTable, as_truth_table
+from pydgann.data.truth_table import MAX_INPUTS_IN_FULL, TruthTable, as_truth_table
 from pydgann.errors import NotSolved
 from pydgann.problems import adder, multiplexer, multiplier, parity, symmetry
 from pydgann.train.distributed import DistributedGA
@@ -206,20 +206,14 @@ def beyond(options: argparse.Namespace) -> None:
         line(cells)
 
 
-def long_parity(options: argparse.Namespace) -> None:
-    seeds = min(options.seeds, 3)
-    heading(f"solve on parity with 3 hidden units, at effort 32, {seeds} seeds", "Inputs", "Solved", "Mean s")
-    for inputs in range(11, 16):
-        runs = [
-            timed_solve(parity(inputs), hidden=3, effort=32, seed=FIRST_SEED + seed) for seed in range(seeds)
-        ]
-        line(
-            [
-                inputs,
-                sum(model is not None for model, _ in runs),
-                f"{statistics.fmean(s for _, s in runs):.1f}",
-            ]
-        )
+def long_parity(_: argparse.Namespace) -> None:
+    heading(
+        "solve on parity, with at most floor(log2 n) hidden units", "Inputs", "Hidden", "Solved", "Seconds"
+    )
+    for inputs in range(2, MAX_INPUTS_IN_FULL + 1):
+        hidden = inputs.bit_length() - 1
+        model, seconds = timed_solve(parity(inputs), hidden=hidden, seed=FIRST_SEED)
+        line([inputs, hidden, model is not None, f"{seconds:.1f}"])
 
 
 def logic(_: argparse.Namespace) -> None:

@@ -2,7 +2,9 @@
 
 import pickle
 import random
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from multiprocessing import get_context
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +16,8 @@ from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.truth_table import as_truth_table
 from pydgann.errors import Interrupted, NotSolved
 from pydgann.train import solve as solving
+from pydgann.train.counting import as_counts
+from pydgann.train.cover import cover
 from pydgann.train.lighten import lightened
 from pydgann.train.solve import solve
 
@@ -72,6 +76,44 @@ def test_a_table_longer_than_the_core_takes_is_solved_through_its_wrong_rows(c_c
     assert solve(X, y, effort=1).predict(X) == y
 
 
+def test_parity_of_15_inputs_takes_3_hidden_units(c_core):
+    X, y = problems.parity(15)
+    assert solve(X, y, hidden=3, effort=1).predict(X) == y
+
+
+@given(st.lists(st.integers(0, 2), min_size=7, max_size=8), st.integers(0, 999))
+@settings(max_examples=15)
+def test_any_network_for_the_counts_of_alike_inputs_expands_to_one_for_the_inputs(group_of, seed):
+    def function(row):
+        counts = [
+            sum(bit for bit, at in zip(row, group_of, strict=True) if at == group) for group in range(3)
+        ]
+        return random.Random(f"{seed} {counts}").getrandbits(1)
+
+    table = as_truth_table(*tabulated(len(group_of), function)).bits
+    counts = as_counts(table)
+    assert counts.table.rows < table.rows
+    assert naive_errors(counts.expanded(cover(counts.table, 255)), table) == 0
+
+
+def test_inputs_are_not_counted_if_a_single_row_tells_them_apart():
+    odd_one = [1, 0] * 7
+    assert as_counts(as_truth_table(*tabulated(14, lambda row: sum(row) % 2 and row != odd_one)).bits) is None
+
+
+def test_a_cover_has_no_input_to_spare_and_keeps_to_the_units_allowed():
+    table = problems.multiplexer(3).bits
+    network = cover(table, 8)
+    assert (naive_errors(network, table), network.connections) == (0, 8 * 4 + 8)
+    assert cover(table, 7) is None
+
+
+def test_a_table_that_defeats_the_search_is_covered(c_core, monkeypatch):
+    monkeypatch.setattr(solving, "_WORK_PER_EFFORT", 1)
+    X, y = problems.multiplexer(3)
+    assert solve(X, y, effort=1).predict(X) == y
+
+
 def test_lightening_keeps_each_unit_as_it_was_with_the_least_weights():
     table = as_truth_table(*tabulated(4, lambda row: row[0] and (row[1] or row[2]))).bits
     heavy = Network(4, (), (Unit((90, 41, 47, -3), -120, Activation.STEP),))
@@ -82,6 +124,11 @@ def test_one_seed_gives_one_model_on_any_backend_and_any_number_of_threads(c_cor
     assert solve(problems.parity(3), effort=1, backend="python") == solve(problems.parity(3), effort=1)
     one, *others = (solve(problems.adder(3), effort=1, seed=4, jobs=jobs) for jobs in (1, 2, 5))
     assert others == [one, one]
+
+
+def test_an_executor_of_other_processes_gives_the_same_model(c_core):
+    with ProcessPoolExecutor(1, get_context("spawn")) as executor:
+        assert solve(problems.adder(2), effort=1, executor=executor) == solve(problems.adder(2), effort=1)
 
 
 def test_an_impossible_request_raises_with_the_closest_model(backend):

@@ -1,8 +1,7 @@
 """One bounded attempt at an exact network, on a table of any length."""
 
-import threading
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -94,10 +93,15 @@ class Outcome:
     work: int
 
 
-def _train(run: Run, iterations: int, per_call: int, stop: threading.Event) -> int:
+def never() -> bool:
+    """The `stopped` of an attempt that may be in another process."""
+    return False
+
+
+def _train(run: Run, iterations: int, per_call: int, stopped: Callable[[], bool]) -> int:
     """Returns how many iterations were run. Fewer are needed if the part comes out right."""
     done = 0
-    while done < iterations and not stop.is_set():
+    while done < iterations and not stopped():
         asked = min(per_call, iterations - done)
         ran = len(run.trace(asked))
         done += ran
@@ -106,29 +110,31 @@ def _train(run: Run, iterations: int, per_call: int, stop: threading.Event) -> i
     return done
 
 
-def _extend(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
+def _extend(attempt: Attempt, checker: Checker, stopped: Callable[[], bool]) -> Outcome:
     table, config, part, spent = checker.table, attempt.config, attempt.part, 0
     while True:
         run = start_distributed(part, config, checker.backend)
         cost, per_call = iteration_work(part, config.hidden), iterations_per_call(part, config)
-        spent += cost * (1 + _train(run, min(attempt.patience, 1 + attempt.work // cost), per_call, stop))
+        spent += cost * (1 + _train(run, min(attempt.patience, 1 + attempt.work // cost), per_call, stopped))
         if run.step(0).best_errors:
             return Outcome(run.best(), False, True, part, spent)
         run.shrink()
-        spent += cost * _train(run, attempt.tidying, per_call, stop)
+        spent += cost * _train(run, attempt.tidying, per_call, stopped)
         network = run.best()
         wrong = checker.wrong_rows(network, max(_FIRST_ROWS, part.rows) // 4)
         is_full = part.rows + len(wrong) > most_rows(table.outputs)
-        if not wrong or is_full or spent >= _OVERRUN * attempt.work or stop.is_set():
+        if not wrong or is_full or spent >= _OVERRUN * attempt.work or stopped():
             return Outcome(network, not wrong, False, part, spent)
         part = with_rows(part, table, wrong)
         config = replace(config, start=network, seed=(config.seed + 1) & MAX_SEED)
 
 
-def make(attempt: Attempt, checker: Checker, stop: threading.Event) -> Outcome:
+def make(attempt: Attempt, checker: Checker, stopped: Callable[[], bool]) -> Outcome:
     random, spent = Random(attempt.config.seed), 0
     while True:
-        outcome = _extend(replace(attempt, config=replace(attempt.config, seed=random.bits())), checker, stop)
+        outcome = _extend(
+            replace(attempt, config=replace(attempt.config, seed=random.bits())), checker, stopped
+        )
         spent += outcome.work
-        if not outcome.stuck or spent >= attempt.work or stop.is_set():
+        if not outcome.stuck or spent >= attempt.work or stopped():
             return replace(outcome, work=spent)

@@ -7,10 +7,11 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from itertools import count, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydgann import core
 from pydgann.core.distributed import (
+    MAX_GENES,
     MAX_HIDDEN,
     MAX_WEIGHT,
     BitTable,
@@ -25,10 +26,22 @@ from pydgann.core.pure.random import Random
 from pydgann.data.truth_table import as_truth_table
 from pydgann.errors import Interrupted, NotSolved, whole_number
 from pydgann.model import Model
-from pydgann.train.attempt import POOL, Attempt, Checker, Outcome, first_rows, iteration_work, make, with_rows
+from pydgann.train.attempt import (
+    POOL,
+    Attempt,
+    Checker,
+    Outcome,
+    first_rows,
+    iteration_work,
+    make,
+    never,
+    with_rows,
+)
+from pydgann.train.counting import as_counts
+from pydgann.train.cover import cover
 from pydgann.train.lighten import lightened, scaled
 from pydgann.train.threshold import without_idle_units
-from pydgann.train.workers import thread_count
+from pydgann.train.workers import require_executor, thread_count
 
 DEFAULT_EFFORT = 8
 
@@ -52,20 +65,23 @@ def solve(
     effort: int = DEFAULT_EFFORT,
     jobs: int | None = None,
     backend: str | None = None,
+    executor: Executor | None = None,
 ) -> Model:
     """An exact network of threshold units for a truth table, or else NotSolved.
 
     Bits may be 0/1, -1/+1 or booleans, and an output of None may be either. X may be a table from
     `pydgann.problems`. `hidden` is the most hidden units to use; by default, the fewest that are found.
-    `effort` scales the work, from 1 up. The model does not depend on `jobs`, the number of threads.
+    `effort` scales the work, from 1 up. The model does not depend on `jobs`, the number of threads,
+    nor on `executor`, which runs the attempts in their place, about `jobs` at a time.
     """
     table = as_truth_table(X, Y)
     hidden = None if hidden is None else whole_number("hidden", hidden, 0, MAX_HIDDEN)
     seed, effort = whole_number("seed", seed, 0, core.MAX_SEED), whole_number("effort", effort, 1, 10_000)
     checker = Checker(table.bits, core.backend(backend))
+    require_executor(executor)
     threads = thread_count(jobs, checker.backend)
-    with ThreadPoolExecutor(threads) as executor:
-        search = _Search(checker, seed, effort, executor, threads)
+    with ThreadPoolExecutor(threads) as pool:
+        search = _Search(checker, seed, effort, _Team(executor or pool, threads, is_local=executor is None))
         try:
             search.run(hidden)
         except KeyboardInterrupt:
@@ -109,13 +125,19 @@ def _cut_down(network: Network, hidden: int, turn: int) -> Network:
     return network.keeping([*range(network.inputs), *sorted(islice(units, hidden))])
 
 
+class _Team(NamedTuple):
+    executor: Executor
+    size: int
+    is_local: bool  # if so, an attempt can be stopped once it has begun
+
+
 class _Search:
     """Attempts are independent and are judged in order, so threads change nothing but the time."""
 
-    def __init__(self, checker: Checker, seed: int, effort: int, executor: Executor, threads: int) -> None:
+    def __init__(self, checker: Checker, seed: int, effort: int, team: _Team) -> None:
         self._checker, self._table = checker, checker.table
         self._random = Random(seed)
-        self._effort, self._executor, self._threads = effort, executor, threads
+        self._effort, self._team = effort, team
         self._usual_part = self._table if self._table.rows <= _LONG_TABLE else first_rows(self._table)
         self._spent = 0
         self.best: Outcome | None = None
@@ -123,16 +145,42 @@ class _Search:
 
     def run(self, hidden: int | None) -> None:
         allowance = self._effort * _WORK_PER_EFFORT
-        if hidden is not None:
-            self._try(hidden, 2 * self._effort, 2 * allowance)
-        else:
+        most_hidden = min(MAX_HIDDEN if hidden is None else hidden, MAX_GENES - 1 - self._table.inputs)
+        self._offer(self._by_counting(), most_hidden)
+        if hidden is None:
             self._grow(allowance)
-            allowance += self._spent
-            while self.best and (units := len(self.best.network.hidden)):
-                if not self._try(units - 1 - units // 16, self._effort, allowance):
-                    break
-        if self.best is not None:
-            self._shrink()
+        elif self.best is None:
+            self._try(hidden, 2 * self._effort, 2 * allowance)
+        if self.best is None:
+            self._offer(cover(self._table, most_hidden), most_hidden)
+        if self.best is None:
+            return
+        if hidden is None:
+            self._take_units_away(self._spent + allowance)
+        self._shrink()
+
+    def _by_counting(self) -> Network | None:
+        """If some inputs are alike, solves the table of their counts, and adds units that count them."""
+        if (counts := as_counts(self._table)) is None:
+            return None
+        checker = Checker(counts.table, self._checker.backend)
+        search = _Search(checker, self._random.bits(), 1 + self._effort // 8, self._team)
+        search.run(None)
+        return without_idle_units(counts.expanded(search.best.network)) if search.best else None
+
+    def _offer(self, network: Network | None, most_hidden: int) -> None:
+        """Takes a network that was built, if the core could go on from it."""
+        if network is None or len(network.hidden) > most_hidden:
+            return
+        limit = highest_weight_limit(Rules.FAST, network.inputs + len(network.hidden))
+        if needed_weight_limit(network, Rules.FAST) <= limit:
+            exact = not self._checker.wrong_rows(network, 1)
+            self._noted(Outcome(network, exact, False, self._usual_part, 0))
+
+    def _take_units_away(self, allowance: int) -> None:
+        while self.best and (units := len(self.best.network.hidden)):
+            if not self._try(units - 1 - units // 16, self._effort, allowance):
+                return
 
     def _attempt_work(self, hidden: int) -> int:
         iterations = min(_MOST_ITERATIONS, _FEWEST_ITERATIONS + 4 * self._table.rows)
@@ -145,17 +193,20 @@ class _Search:
 
     def _outcomes(self, attempts: Iterable[Attempt]) -> Generator[Outcome, None, None]:
         """Each attempt's outcome, in order. Closing this stops those that were started ahead."""
-        stop, waiting = threading.Event(), iter(attempts)
+        team, stop, waiting = self._team, threading.Event(), iter(attempts)
+        stopped = stop.is_set if team.is_local else never
         running: deque[Future[Outcome]] = deque()
         try:
             while True:
-                for attempt in islice(waiting, 2 * self._threads - 1 - len(running)):
-                    running.append(self._executor.submit(make, attempt, self._checker, stop))
+                for attempt in islice(waiting, 2 * team.size - 1 - len(running)):
+                    running.append(team.executor.submit(make, attempt, self._checker, stopped))
                 if not running:
                     return
                 yield self._noted(running.popleft().result())
         finally:
             stop.set()
+            for future in running:
+                future.cancel()
 
     def _noted(self, outcome: Outcome) -> Outcome:
         self._spent += outcome.work
@@ -235,7 +286,7 @@ class _Search:
     def _lighten(self) -> Outcome:
         assert self.best is not None
         part = self._part_for(self.best)
-        while wrong := self._checker.wrong_rows(network := lightened(self.best.network, part), part.rows):
-            part = with_rows(part, self._table, wrong)
+        while wrong := self._checker.wrong_rows(network := lightened(self.best.network, part)):
+            part = with_rows(part, self._table, wrong[:: 1 + len(wrong) // part.rows])
         self._noted(replace(self.best, network=network, work=0))
         return self.best

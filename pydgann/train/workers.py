@@ -23,6 +23,11 @@ def thread_count(jobs: int | None, backend: str) -> int:
     return threads if backend == "c" else 1
 
 
+def require_executor(executor: Executor | None) -> None:
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputTypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+
+
 def _carry_on() -> None:
     """The checkpoint of tasks that may be in another process."""
 
@@ -49,8 +54,7 @@ class Workers:
 
 @contextmanager
 def workers(threads: int, executor: Executor | None = None) -> Iterator[Workers]:
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputTypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+    require_executor(executor)
     if executor is not None or threads == 1:
         yield Workers(executor, _carry_on)
         return
