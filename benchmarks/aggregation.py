@@ -20,6 +20,7 @@ sys.path.append(str(Path(__file__).parent.parent / "examples"))
 
 import optimisers
 import systems
+from printing import print_table
 
 from pydgann import AggregationGA, Model, PaperRules
 

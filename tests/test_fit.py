@@ -133,6 +133,14 @@ def test_degenerate_tables_give_the_obvious_answer(X, y):
     assert pydgann.fit(X, y, task="numbers" if isinstance(y[0], float) else None).predict(X[:1]) == y[:1]
 
 
+@pytest.mark.parametrize("effort", [1, 3])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_too_small_to_validate_is_learned_and_gets_no_score(seed, effort):
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    model = pydgann.fit(X, y, seed=seed, effort=effort)
+    assert (model.predict(X), model.report.held_out, model.report.history) == (y, 0, ())
+
+
 @pytest.mark.parametrize("data", [rings(45), waves(30)], ids=["classes", "numbers"])
 def test_both_cores_give_one_model(data):
     in_c, in_python = (pydgann.fit(*data, max_bytes=190, effort=1, backend=name) for name in ("c", "python"))

@@ -52,7 +52,7 @@ def test_near_copies_of_rows_do_not_flatter(c_core):
     assert pydgann.fit(X, y, max_bytes=1024).report.score < 0.65
 
 
-@given(st.lists(st.sampled_from("abc"), min_size=2, max_size=300).filter(lambda y: len(set(y)) > 1))
+@given(st.lists(st.sampled_from("abc"), min_size=20, max_size=300).filter(lambda y: len(set(y)) > 1))
 def test_folds_hold_every_row_once(labels):
     folds = split(dataset_of(labels)).folds
     assert sorted(chain(*folds)) == list(range(len(labels)))
@@ -82,7 +82,7 @@ def test_a_group_stays_in_one_fold():
     ("counts", "mode", "expected"),
     [
         ((700, 300), "auto", {0: 700, 1: 300}),
-        ((2000, 10), "auto", {0: 2000, 1: 500}),
+        ((2000, 10), "auto", {0: 2000, 1: 1000}),
         ((2000, 1), "auto", {0: 2000, 1: 1}),
         ((700, 300), "balanced", {0: 700, 1: 700}),
         ((2000, 10), "none", {0: 2000, 1: 10}),
@@ -92,3 +92,17 @@ def test_weights_become_repeats(counts, mode, expected):
     dataset = dataset_of(["a"] * counts[0] + ["b"] * counts[1])
     rows = sample(dataset, range(sum(counts)), class_weights(dataset, mode), 10_000)
     assert Counter(dataset.targets[row] for row in rows) == expected
+
+
+def test_a_rare_class_with_only_a_weak_sign_is_still_reported(c_core):
+    """Even at the highest readings, only one row in five is a fault."""
+    random = Random(0)
+    X = [[random.random(), random.random()] for _ in range(4000)]
+    y = ["fault" if random.random() < 0.2 * risk**3 else "ok" for risk, _ in X]
+    faults, healthy = recalls(pydgann.fit(X, y).report.confusion)
+    assert faults > 0.4 and healthy > 0.65
+
+
+def test_one_group_is_refused():
+    with pytest.raises(pydgann.InputError, match="same group"):
+        split(dataset_of(["a", "b"] * 20, group=["run"] * 40))

@@ -38,13 +38,13 @@ class Workers:
         self.checkpoint = checkpoint
 
     def run(self, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[tuple[int, Outcome]]:
-        """Each task's position and outcome, as they finish. The longest tasks should come last."""
+        """Each task's position and outcome, as they finish. Tasks should go from quick to slow."""
         if self._executor is None:
             yield from ((position, task()) for position, task in enumerate(tasks))
             return
-        positions = {
-            self._executor.submit(task): position for position, task in reversed(list(enumerate(tasks)))
-        }
+        # The quickest gives an early outcome, and starting the slowest next keeps all workers busy.
+        order = [*range(len(tasks))[:1], *range(len(tasks))[:0:-1]]
+        positions = {self._executor.submit(tasks[position]): position for position in order}
         try:
             yield from ((positions[future], future.result()) for future in as_completed(positions))
         finally:

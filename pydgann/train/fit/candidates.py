@@ -10,14 +10,13 @@ from pydgann.core.network import Network
 from pydgann.data.schema import Classes, Numbers
 from pydgann.train.fit.basis import Basis
 from pydgann.train.fit.coach import Coach, assess
-from pydgann.train.fit.path import LOSS_WEIGHT, Path, Stage
+from pydgann.train.fit.path import Path, Stage
 from pydgann.train.fit.problem import Deployed, Fold, Rows, output_count
 from pydgann.train.fit.recipe import Context, Recipe
 from pydgann.train.fit.shrinking import Shrinker, link_widths
 from pydgann.train.threshold import threshold_networks
 
 _FINISHING_SWEEPS = 30
-_LOSS_PER_ERROR = 4  # typical; it stands in for the loss of threshold networks, which is on another scale
 
 # Trains the same kind of model on other rows; the number tells attempts apart. None if it does not fit.
 Finisher = Callable[[Rows, Context, int], Deployed | None]
@@ -31,7 +30,7 @@ class Result:
     folds: list[Deployed]
     flash_bytes: int  # on the first fold
     error: float  # on the held-out rows: wrong classes, or squared error
-    penalty: float  # the same, with the loss to tell close candidates apart
+    loss: float | None  # the hinge loss there; 0 for numbers, and None if it is on another scale
     finish: Finisher
 
 
@@ -73,7 +72,7 @@ class Layered:
             )
             finish = partial(self._finish, stage, bits)
             size = models[0].flash_bytes()
-            results.append(Result(description, models, size, error, error + LOSS_WEIGHT * loss, finish))
+            results.append(Result(description, models, size, error, loss, finish))
         return results
 
     def _finish(self, stage: Stage, bits: int, rows: Rows, context: Context, attempt: int) -> Deployed | None:
@@ -129,9 +128,9 @@ class Thresholds:
             [series[min(i, len(series) - 1)] for series in by_fold] for i in range(max(map(len, by_fold)))
         ]
         error, best = min((_error(models, folds, context.backend), i) for i, models in enumerate(steps))
-        size, penalty = steps[best][0].flash_bytes(), (error + 1) * (1 + LOSS_WEIGHT * _LOSS_PER_ERROR)
+        size = steps[best][0].flash_bytes()
         finish = partial(self._finish, min(self.budget, size * 9 // 8))
-        return [Result("threshold units on tests", steps[best], size, error, penalty, finish)]
+        return [Result("threshold units on tests", steps[best], size, error, None, finish)]
 
     def _finish(self, budget: int, rows: Rows, context: Context, _: int) -> Deployed | None:
         return next(reversed(self._series(rows, context, budget)), None)

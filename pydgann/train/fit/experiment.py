@@ -67,15 +67,18 @@ class Experiment:
             answers += model.answers(rows.readings, backend)
         return self._scores(truth, answers)
 
-    def _trials(self, history: Sequence[Result]) -> tuple[Trial, ...]:
-        worst: float = self.checked_rows
-        if not isinstance(self.answer, Classes):
-            truth = list(chain.from_iterable(fold.check.truth for fold in self.folds))
-            mean = math.fsum(truth) / len(truth)
-            worst = math.fsum((value - mean) * (value - mean) for value in truth)
-        return tuple(
-            Trial(r.description, r.flash_bytes, 1 - r.error / worst if worst else 0.0) for r in history
-        )
+    @cached_property
+    def worst_error(self) -> float:
+        """On the held-out rows: every class wrong, or the squared error of their mean."""
+        if isinstance(self.answer, Classes):
+            return self.checked_rows
+        truth = list(chain.from_iterable(fold.check.truth for fold in self.folds))
+        mean = math.fsum(truth) / len(truth)
+        return math.fsum((value - mean) * (value - mean) for value in truth)
+
+    def _trial(self, result: Result) -> Trial:
+        score = 1 - result.error / self.worst_error if self.worst_error else 0.0
+        return Trial(result.description, result.flash_bytes, score)
 
     def report(self, choice: Result, history: Sequence[Result], finished: bool, backend: str) -> Report:
         scores, parts = self._held_out_scores(choice.folds, backend), len(self._split.folds)
@@ -90,7 +93,7 @@ class Experiment:
             typical_error=scores.typical_error,
             largest_error=scores.largest_error,
             class_weights=self.weights,
-            history=self._trials(history),
+            history=tuple(map(self._trial, history)) if parts > 1 else (),
             notes=self._dataset.notes,
             stopped_early=not finished,
         )

@@ -38,7 +38,8 @@ class Planner:
 
     def least_bytes(self) -> int:
         """The least budget at which there is a candidate."""
-        return _token_bytes(self.levels or self.bits, self.answer, 0)
+        bases = [self.levels, self.bits if self._has_own_tests else None]
+        return min(_token_bytes(basis, self.answer, 0) for basis in bases if basis)
 
     def _dense_bytes(self, basis: Basis, hidden: int, bits: int) -> float:
         layers = Layers.blank(len(basis.offsets), hidden, output_count(self.answer))

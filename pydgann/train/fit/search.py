@@ -12,6 +12,7 @@ from pydgann.model import Model
 from pydgann.train.fit.basis import bit_basis, level_basis
 from pydgann.train.fit.candidates import Candidate, Result
 from pydgann.train.fit.experiment import Experiment
+from pydgann.train.fit.path import LOSS_WEIGHT
 from pydgann.train.fit.plans import Planner
 from pydgann.train.fit.problem import Deployed
 from pydgann.train.fit.recipe import Context
@@ -23,6 +24,7 @@ _FIRST_BUDGET = 1536  # when the user gives none
 _LARGEST_BUDGET = 32768  # more buys nothing
 _TIGHT_BUDGET = 200  # below this, trying everything is cheap
 _OUTLOOK_BUDGET = 768  # below this, so is trying twice the budget
+_NEGLIGIBLE = 1e-5  # of accuracy, or of R^2
 _PROMISING = 1.6  # a linear network with this many times the best's errors may yet win with hidden units
 
 # Among several candidates some lead by chance, so these must lead by so many standard errors.
@@ -38,6 +40,13 @@ class Settings:
     class_weight: str
     no_multiply: bool
     backend: str | None
+
+
+def _penalties(results: Sequence[Result]) -> list[float]:
+    """Errors, with a little of the loss. Where that is unknown, it is scaled from the best that has one."""
+    error, loss = min(((r.error, r.loss) for r in results if r.loss is not None), default=(0, 0))
+    guessed = 1 + LOSS_WEIGHT * loss / (error + 1)
+    return [(r.error + 1) * guessed if r.loss is None else r.error + LOSS_WEIGHT * r.loss for r in results]
 
 
 def _handicap(result: Result) -> float:
@@ -94,11 +103,15 @@ class Search:
         results = [result for result in self._history() if result.flash_bytes <= self._limit]
         if not results:
             return None
-        noise = self._noise(min(result.penalty for result in results))
-        best = min(results, key=lambda result: result.penalty + noise * _handicap(result))
+        penalties = _penalties(results)
+        noise = self._noise(min(penalties))
+        best, _ = min(
+            zip(results, penalties, strict=True), key=lambda pair: pair[1] + noise * _handicap(pair[0])
+        )
         if self._settings.max_bytes is not None:
             return best
-        as_good = (result for result in results if result.error <= best.error + self._noise(best.error / 2))
+        allowed = best.error + self._noise(best.error / 2) + _NEGLIGIBLE * self._experiment.worst_error
+        as_good = (result for result in results if result.error <= allowed)
         return min(as_good, key=lambda result: result.flash_bytes)
 
     def _is_limited_by(self, budget: int) -> bool:

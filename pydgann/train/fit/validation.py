@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 
 from pydgann.data.dataset import Dataset
+from pydgann.errors import InputError
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS  # several a fold, so that each fold spans a table that is sorted
-_SKEW = 4  # `auto` weighs a class up until the commonest outweighs it by no more than this
+_FEWEST_ROWS = 20  # of classes; holding any out of so few would lose the rule itself
 _MOST_WEIGHT = 100
 
 
 @dataclass(frozen=True)
 class Split:
-    """The rows of each fold, in the table's order."""
+    """The rows of each fold, in the table's order. With only one, nothing is held out."""
 
     folds: list[list[int]]
     how: str
@@ -46,12 +47,16 @@ def _blocks(rows: list[int]) -> list[list[int]]:
 def split(dataset: Dataset) -> Split:
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
     if dataset.groups is not None:
+        if not any(dataset.groups):
+            raise InputError("every row is in the same group, so no group can be held out")
         runs: dict[int, list[int]] = defaultdict(list)
         for group, rows in groupby(range(dataset.readings.rows), dataset.groups.__getitem__):
             runs[group] += rows
         for run in sorted(runs.values(), key=len, reverse=True):
             min(folds, key=len).extend(run)
         how = "whole groups"
+    elif dataset.labels and dataset.readings.rows < _FEWEST_ROWS:
+        folds[0], how = list(range(dataset.readings.rows)), ""
     else:
         turn = 0
         for members in filter(None, rows_by_class(dataset, range(dataset.readings.rows))):
@@ -62,18 +67,20 @@ def split(dataset: Dataset) -> Split:
     return Split([sorted(fold) for fold in folds if fold], how)
 
 
+def _auto_weight(skew: float, count: int) -> float:
+    """1 up to a skew of 4 to 1. From 8 to 1 on, enough that the commonest class leads by only 2 to 1."""
+    lead = max(2, 16 / skew)
+    return max(1.0, min(skew / lead, count * count, _MOST_WEIGHT))  # a row or two may well be a typing slip
+
+
 def class_weights(dataset: Dataset, mode: str) -> tuple[float, ...] | None:
     """None if every class weighs the same."""
     if dataset.labels is None or mode == "none":
         return None
     counted = Counter(dataset.targets)
     counts = [max(counted[index], 1) for index in range(len(dataset.labels))]
-    if mode == "balanced":
-        weights = [max(counts) / count for count in counts]
-    else:  # a class of a row or two may well be a typing slip, so it gains little
-        weights = [
-            max(1.0, min(max(counts) / (_SKEW * count), count * count, _MOST_WEIGHT)) for count in counts
-        ]
+    skews = [max(counts) / count for count in counts]
+    weights = skews if mode == "balanced" else list(map(_auto_weight, skews, counts))
     return tuple(weights) if max(weights) > 1 else None
 
 
