@@ -164,7 +164,7 @@ class _Search:
         if (counts := as_counts(self._table)) is None:
             return None
         checker = Checker(counts.table, self._checker.backend)
-        search = _Search(checker, self._random.bits(), 1 + self._effort // 8, self._team)
+        search = _Search(checker, self._random.bits(), self._effort, self._team)
         search.run(None)
         return without_idle_units(counts.expanded(search.best.network)) if search.best else None
 
