@@ -64,7 +64,9 @@ def as_bytes(train: pd.DataFrame, test: pd.DataFrame) -> list[Array]:
 def percent_right(source: str, x: Array, y: Array, folder: Path) -> float:
     (folder / "rows.c").write_text(f"""{source}{table("uint8_t", "rows", x)}
         #include <stdio.h>
-        int main(void) {{ for (int r = 0; r < {len(x)}; r++) printf("%d ", predict(rows + r * {x.shape[1]})); }}""")
+        int main(void) {{
+            for (int r = 0; r < {len(x)}; r++) printf("%d ", predict(rows + r * {x.shape[1]}));
+        }}""")
     call(["gcc", "rows.c", "-o", "rows"], folder)
     return 100 * fmean(np.array(call([folder / "rows"]).split(), int) == y)
 

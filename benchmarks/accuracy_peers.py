@@ -44,7 +44,7 @@ def tree_c(tree: DecisionTreeClassifier, node: int = 0) -> str:
 
 
 def rounded(weights: Array, biases: Array, axis: int | None) -> tuple[Array, Array, Array]:
-    """int8 weights, int16 biases in steps of BIAS_STEP, and the gain: of each unit, or with no axis, of all."""
+    """int8 weights, int16 biases in steps of BIAS_STEP, and the gain: of each unit, or of all."""
     needs = np.vstack([np.abs(weights) / 127, np.abs(biases) / BIAS_STEP / 32767])
     gain = 1 / (needs.max(axis) + 1e-12)
     return np.rint(weights * gain), np.rint(biases * gain / BIAS_STEP), gain

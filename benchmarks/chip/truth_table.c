@@ -1,7 +1,7 @@
 /* Learns TABLE, of INPUTS bits and one output, with HIDDEN units: the distributed GA. */
 #include "task.h"
 
-enum { ROWS = 1 << INPUTS, POOL = 4, WEIGHT_LIMIT = 7 };
+enum { ROWS = 1 << INPUTS, POOL = 2, WEIGHT_LIMIT = 7 };
 
 static const uint8_t table[ROWS * (INPUTS + 1)] = {TABLE};
 static uint8_t arena[DGANN_DISTRIBUTED_SIZE(ROWS, INPUTS, HIDDEN, 1, POOL)];

@@ -31,6 +31,7 @@ class Result:
     flash_bytes: int  # on the first fold
     error: float  # on the held-out rows: wrong classes, or squared error
     loss: float | None  # the hinge loss there; 0 for numbers, and None if it is on another scale
+    bends: bool  # whether it is more than a linear function of the columns
     finish: Finisher
 
 
@@ -57,7 +58,7 @@ class Layered:
         coaches = [Coach(self._examples(fold.training, context), context) for fold in folds]
         checks = [self._examples(fold.check, context) for fold in folds]
         stage = Path(recipe, coaches, checks, backend).best_stage(output_count(answer))
-        results = []
+        results, bends = [], recipe.hidden > 0 or self.basis.is_bits
         for bits in recipe.widths or link_widths(recipe, stage.folds[0], numbers):
             models, loss = [], 0.0
             for coach, fold, check, layers in zip(coaches, folds, checks, stage.folds, strict=True):
@@ -72,7 +73,7 @@ class Layered:
             )
             finish = partial(self._finish, stage, bits)
             size = models[0].flash_bytes()
-            results.append(Result(description, models, size, error, loss, finish))
+            results.append(Result(description, models, size, error, loss, bends, finish))
         return results
 
     def _finish(self, stage: Stage, bits: int, rows: Rows, context: Context, attempt: int) -> Deployed | None:
@@ -130,7 +131,7 @@ class Thresholds:
         error, best = min((_error(models, folds, context.backend), i) for i, models in enumerate(steps))
         size = steps[best][0].flash_bytes()
         finish = partial(self._finish, min(self.budget, size * 9 // 8))
-        return [Result("threshold units on tests", steps[best], size, error, None, finish)]
+        return [Result("threshold units on tests", steps[best], size, error, None, True, finish)]
 
     def _finish(self, budget: int, rows: Rows, context: Context, _: int) -> Deployed | None:
         return next(reversed(self._series(rows, context, budget)), None)

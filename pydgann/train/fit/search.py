@@ -29,7 +29,7 @@ _PROMISING = 1.6  # a linear network with this many times the best's errors may 
 
 # Among several candidates some lead by chance, so these must lead by so many standard errors.
 _DOUBLING_COST = 0.05
-_HIDDEN_COST = 0.4
+_BENDING_COST = 0.4
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Settings:
 
 
 def _penalties(results: Sequence[Result]) -> list[float]:
-    """Errors, with a little of the loss. Where that is unknown, it is scaled from the best that has one."""
+    """Errors, with a little of the loss. An unknown loss is scaled from that of the best result."""
     error, loss = min(((r.error, r.loss) for r in results if r.loss is not None), default=(0, 0))
     guessed = 1 + LOSS_WEIGHT * loss / (error + 1)
     return [(r.error + 1) * guessed if r.loss is None else r.error + LOSS_WEIGHT * r.loss for r in results]
@@ -51,8 +51,7 @@ def _penalties(results: Sequence[Result]) -> list[float]:
 
 def _handicap(result: Result) -> float:
     fraction, exponent = math.frexp(result.flash_bytes + 1)  # a logarithm that is exact on every platform
-    has_hidden = any(model.network.hidden for model in result.folds)
-    return _DOUBLING_COST * (exponent + 2 * fraction) + _HIDDEN_COST * has_hidden
+    return _DOUBLING_COST * (exponent + 2 * fraction) + _BENDING_COST * result.bends
 
 
 class Search:
@@ -95,8 +94,10 @@ class Search:
         return [result for _, results in sorted(self._results.items()) for result in results]
 
     def _noise(self, error: float) -> float:
-        """About how far a held-out error is from the true one."""
-        return math.sqrt(error + 1) if self._dataset.labels else error / 50
+        """The standard error of a count of wrong classes, or of a sum of squared errors."""
+        if self._dataset.labels:
+            return math.sqrt(error + 1)
+        return error * math.sqrt(2 / self._experiment.checked_rows)
 
     def _choice(self) -> Result | None:
         """The best candidate within the budget; with no budget, the smallest that does as well."""
@@ -110,7 +111,7 @@ class Search:
         )
         if self._settings.max_bytes is not None:
             return best
-        allowed = best.error + self._noise(best.error / 2) + _NEGLIGIBLE * self._experiment.worst_error
+        allowed = best.error + 0.7 * self._noise(best.error) + _NEGLIGIBLE * self._experiment.worst_error
         as_good = (result for result in results if result.error <= allowed)
         return min(as_good, key=lambda result: result.flash_bytes)
 
