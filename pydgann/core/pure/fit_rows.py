@@ -1,7 +1,9 @@
 """Twin of csrc/fit_rows.c. It takes all rows as one block."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import sub
+from itertools import compress
+from operator import ne, sub
 
 from pydgann.core.fit import ERROR_LIMIT, MARGIN, Examples, Loss
 from pydgann.core.network import HIDDEN_LIMIT, Activation, Network
@@ -22,7 +24,7 @@ class Genes:
     shift: int
 
 
-def _shortfalls(gaps: list[int]) -> list[int]:
+def _shortfalls(gaps: Iterable[int]) -> list[int]:
     return [0 if gap < 0 else gap if gap < MARGIN else min(gap + MARGIN >> 1, ERROR_LIMIT) for gap in gaps]
 
 
@@ -49,7 +51,7 @@ class Rows:
             scored = zip(outputs[0], classes, strict=True)
             return [_shortfalls([MARGIN - score if label else MARGIN + score for score, label in scored])]
         own = [outputs[label][row] - MARGIN for row, label in enumerate(classes)]
-        errors = [_shortfalls(list(map(sub, scores, own))) for scores in outputs]
+        errors = [_shortfalls(map(sub, scores, own)) for scores in outputs]
         for row, label in enumerate(classes):
             errors[label][row] = 0
         return errors
@@ -87,9 +89,9 @@ class Rows:
     def probe(self, unit: int, reach: int) -> tuple[list[int], list[int]]:
         slopes, curves, shift = [0] * self.count, [0] * self.count, self.square_shift
         for raised, lowered in zip(self.flow(unit, unit, reach), self.flow(unit, unit, -reach), strict=True):
-            for row, gap in enumerate(map(sub, raised, lowered)):
-                if gap:
-                    slopes[row] += gap * (raised[row] + lowered[row]) >> shift
-                    curves[row] += gap * gap >> shift
+            for row in compress(range(self.count), map(ne, raised, lowered)):
+                high, low = raised[row], lowered[row]
+                slopes[row] += high * high - low * low >> shift
+                curves[row] += (high - low) * (high - low) >> shift
         self.evaluations += 2
         return slopes, curves

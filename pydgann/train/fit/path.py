@@ -86,11 +86,26 @@ class Path:
                 break
         return best or stage
 
-    def best_stage(self, outputs: int) -> Stage:
-        recipe, inputs = self._recipe, len(self._recipe.basis.offsets)
-        blank = Layers.blank(inputs, recipe.hidden, outputs)
-        decay = _DECAY * max(1, inputs / 16) * (1.2 if recipe.hidden else 6)
-        stage = self._stage([coach.random(blank) for coach in self._coaches], _FIRST_SWEEPS, decay)
+    def _from_random(self, inputs: Sequence[list[int]], outputs: int) -> Stage:
+        """The best stage on these inputs, a list for each fold."""
+        recipe = self._recipe
+        blanks = (replace(Layers.blank(len(own), recipe.hidden, outputs), inputs=own) for own in inputs)
+        decay = _DECAY * max(1, len(inputs[0]) / 16) * (1.2 if recipe.hidden else 6)
+        stage = self._stage(list(map(Coach.random, self._coaches, blanks)), _FIRST_SWEEPS, decay)
         if self._numbers or not recipe.sparse:
             stage = self._best_decay(stage)
         return self._best_price(replace(stage, decay=stage.decay / 2)) if recipe.sparse else stage
+
+    def best_stage(self, outputs: int) -> Stage:
+        """Hidden units learn better without useless inputs, so if the price drops many, they start again."""
+        inputs = [list(range(len(self._recipe.basis.offsets)))] * len(self._coaches)
+        best = self._from_random(inputs, outputs)
+        while self._recipe.sparse and self._recipe.hidden:
+            kept = [layers.without_dead_parts().inputs for layers in best.folds]
+            if not all(kept) or 2 * len(kept[0]) > len(inputs[0]):
+                break
+            inputs, again = kept, self._from_random(kept, outputs)
+            if again.penalty >= best.penalty:
+                break
+            best = again
+        return best

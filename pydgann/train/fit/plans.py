@@ -13,6 +13,7 @@ from pydgann.train.fit.recipe import Recipe
 from pydgann.train.fit.rounding import with_grids
 
 MOST_HIDDEN = 128
+_MOST_TESTS_FOR_RELU = 1024  # with more, it takes longer than all other candidates together
 
 
 def _token_bytes(basis: Basis, answer: Classes | Numbers, hidden: int) -> int:
@@ -104,6 +105,6 @@ class Planner:
         found: list[Candidate] = []
         if isinstance(self.answer, Classes) and self.bits.offsets:
             found += [Thresholds(self.bits, budget)] * self.restarts
-        if self.levels and self._has_own_tests:
+        if self.levels and self._has_own_tests and len(self.bits.offsets) <= _MOST_TESTS_FOR_RELU:
             found += self._relu(self.bits, budget)[-1:]
         return found

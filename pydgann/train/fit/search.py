@@ -129,7 +129,10 @@ class Search:
         error = min(result.error for result in self._results[last_linear]) if linear else 0
         promising = error < _PROMISING * choice.error or budget < _TIGHT_BUDGET or self._settings.no_multiply
         plan = self._planner.on_tests(budget) if promising else []
-        if budget == self._settings.max_bytes and budget < _OUTLOOK_BUDGET and self._is_limited_by(budget):
+        curious = (
+            self._settings.effort > 1 and budget == self._settings.max_bytes and budget < _OUTLOOK_BUDGET
+        )
+        if curious and self._is_limited_by(budget):
             plan += self._planner.on_levels(2 * budget)[:1]  # only to report what that would buy
         yield from self._try(plan)
 
