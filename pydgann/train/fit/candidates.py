@@ -16,7 +16,7 @@ from pydgann.train.fit.recipe import Context, Recipe
 from pydgann.train.fit.shrinking import Shrinker, link_widths
 from pydgann.train.threshold import threshold_networks
 
-_FINISHING_SWEEPS = 30
+_FINISHING_SWEEPS = 20
 
 # Trains the same kind of model on other rows; the number tells attempts apart. None if it does not fit.
 Finisher = Callable[[Rows, Context, int], Deployed | None]

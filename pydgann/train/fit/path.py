@@ -14,7 +14,7 @@ from pydgann.train.fit.layers import Layers
 from pydgann.train.fit.pruning import table_bytes
 from pydgann.train.fit.recipe import Recipe
 
-LOSS_WEIGHT = 0.1  # counts of errors are coarse and noisy, so the loss helps to tell candidates apart
+LOSS_WEIGHT = 0.25  # counts of errors are coarse and noisy, so the loss helps to tell candidates apart
 
 _DECAY = 80_000  # suits a ReLU network on up to 16 inputs
 _LEAST_DECAY = {Loss.HINGE: 3000, Loss.SQUARED_ERROR: 4}  # numbers may be free of noise

@@ -11,7 +11,7 @@ from pydgann.train.fit.pruning import table_bytes, without_connections, without_
 from pydgann.train.fit.recipe import Recipe
 from pydgann.train.fit.rounding import STEP_SHARES, frozen, with_grids
 
-_FINE_BITS = 6  # from here up, rounding costs next to nothing
+_FINE_BITS = 5  # from here up, rounding costs little
 _PRUNED_SHARE = 0.12  # of the tables, at a time
 _FROZEN_SHARE = 0.45  # of the free weights, at a time
 _PRUNING_SWEEPS, _HEALING_SWEEPS, _ROUNDING_SWEEPS = 2, 6, 3
@@ -22,7 +22,7 @@ def link_widths(recipe: Recipe, layers: Layers, numbers: bool) -> tuple[int, ...
     layers = layers.without_dead_parts()
     size = table_bytes(layers, None, recipe.basis.feature_bytes)
     if 2 * size < recipe.room:
-        return (8 if numbers else _FINE_BITS,)
+        return (8 if numbers else 6,)
     width = len(recipe.basis.offsets if recipe.basis.is_raw else layers.inputs)
     cells = len(layers.first_layer) * width + len(layers.hidden) * len(layers.outputs)
     mean_gap = cells / max(1, min(layers.connections, recipe.room))
