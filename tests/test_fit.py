@@ -91,6 +91,12 @@ def test_the_budget_is_kept_or_the_error_names_one_that_works(seed, budget, task
     assert not (no_multiply and multiplies(model.encoding, model.network, model.answer))
 
 
+def test_bytes_with_a_small_range_lose_nothing_at_a_tight_budget():
+    X, y = rings(1500)
+    X = [[value >> 4 for value in row] for row in X]
+    assert pydgann.fit(X, y, max_bytes=200, input_type="uint8").report.score > 0.88
+
+
 def test_a_larger_budget_is_never_clearly_worse():
     new_rows = rings(4000, seed=1)
     scores = [pydgann.fit(*rings(1500), max_bytes=size).score(*new_rows) for size in (200, 300, 600, 3000)]

@@ -106,3 +106,8 @@ def test_a_rare_class_with_only_a_weak_sign_is_still_reported(c_core):
 def test_one_group_is_refused():
     with pytest.raises(pydgann.InputError, match="same group"):
         split(dataset_of(["a", "b"] * 20, group=["run"] * 40))
+
+
+def test_thinning_keeps_both_values_of_a_column_that_alternates():
+    dataset = build_dataset([[i % 2] for i in range(4000)], [i / 7 for i in range(4000)])
+    assert 900 < sum(row % 2 for row in sample(dataset, range(4000), None, 2000)) < 1100

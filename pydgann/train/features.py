@@ -21,8 +21,9 @@ from pydgann.core.network import ONE
 from pydgann.data.dataset import Dataset
 from pydgann.data.schema import Quantity
 from pydgann.errors import real_number
+from pydgann.train.sampling import spread
 
-LEVEL_LIMIT = 2 * ONE - 1
+_LEVEL_LIMIT = 2 * ONE - 1
 _SAMPLE_ROWS = 4096
 _CENTRE_STEP = 256  # coarse centres take fewer bytes
 _MOST_CATEGORIES = 64
@@ -33,7 +34,9 @@ _LARGEST_TARGET = 1e100  # so that a squared error is still a float
 def _sampled_numbers(readings: Readings, column: int, input_type: InputType) -> tuple[list[float], int]:
     """An evenly spread sample of a column's numbers, sorted, and how many of the sample were missing."""
     cells = array("i", readings.column(column))
-    words = cells[:: -(-readings.rows // _SAMPLE_ROWS)]
+    words = cells
+    if len(cells) > _SAMPLE_ROWS:
+        words = array("i", map(cells.__getitem__, spread(_SAMPLE_ROWS, len(cells))))
     if words.count(words[0]) == len(words):  # the sample may have passed over a rare value
         words.extend(set(cells) - {words[0]})
     present: list[float]
@@ -134,7 +137,7 @@ def _features(dataset: Dataset, thresholds: int) -> tuple[Feature, ...]:
 
 def level_encoding(dataset: Dataset) -> Encoding:
     """A level for each number and a test for each category, all about ONE wide."""
-    return Encoding(dataset.schema.input_type, _features(dataset, 0), LEVEL_LIMIT, ONE)
+    return Encoding(dataset.schema.input_type, _features(dataset, 0), _LEVEL_LIMIT, ONE)
 
 
 def bit_encoding(dataset: Dataset) -> Encoding:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from pydgann.core.distributed import (
     MAX_GENES,
@@ -17,6 +18,7 @@ from pydgann.core.distributed import (
     start_distributed,
 )
 from pydgann.core.network import Network, Unit
+from pydgann.train.sampling import spread
 
 POOL = 2
 WEIGHT_LIMIT = 7
@@ -82,12 +84,14 @@ def class_table(
     hidden: int,
     weight_limit: int,
 ) -> ClassTable:
-    """Past the core's limits, this keeps evenly spaced rows and the most telling inputs."""
+    """Past the core's limits, this keeps evenly spread rows and the most telling inputs."""
     outputs = range(1, 2) if class_count == 2 else range(class_count)
-    stride = -(-rows // most_rows(len(outputs)))
     cells = low_bytes(inputs)
-    columns = [cells[start : start + rows : stride] for start in range(0, len(inputs), rows)]
-    targets = [bytes(label == output for label in classes[::stride]) for output in outputs]
+    columns = [cells[start : start + rows] for start in range(0, len(inputs), rows)]
+    targets = [bytes(label == output for label in classes) for output in outputs]
+    if rows > most_rows(len(outputs)):
+        pick = itemgetter(*spread(most_rows(len(outputs)), rows))
+        columns, targets = ([bytes(pick(column)) for column in part] for part in (columns, targets))
     kept = _most_telling(columns, targets, min(MAX_GENES, MAX_MASS // weight_limit) - hidden - 1)
     return ClassTable(BitTable.from_columns([columns[i] for i in kept], targets), kept, len(columns))
 

@@ -25,6 +25,11 @@ class Basis:
         return self.training.features != self.deployed.features
 
     @property
+    def fills_bytes(self) -> bool:
+        """Whether inputs are raw, and use enough of their range that worst-case sums are near usual ones."""
+        return self.is_raw and self.gain <= ONE // 128
+
+    @property
     def is_bits(self) -> bool:
         return self.gain == ONE and not self.is_raw
 

@@ -32,9 +32,8 @@ def assess(layers: Layers, examples: Examples, backend: str) -> tuple[int, float
     loss = start_fit(network, examples, keep_weights=True, backend=backend).loss() / MARGIN**2
     if examples.loss != Loss.HINGE:
         return 0, loss
-    return sum(
-        map(ne, evaluator(network, backend).classes(examples.inputs, examples.rows), examples.targets)
-    ), loss
+    classes = evaluator(network, backend).classes(examples.inputs, examples.rows)
+    return sum(map(ne, classes, examples.targets)), loss
 
 
 class Coach:
@@ -43,7 +42,7 @@ class Coach:
     def __init__(self, examples: Examples, context: Context) -> None:
         self.rows = examples.rows
         self._examples, self._context, self._seed = examples, context, context.seed
-        self._runs: dict[tuple[int, ...], Fit] = {}
+        self._runs: dict[tuple[int, ...], Fit] = {}  # at most one, by its shape
 
     def _run_for(self, layers: Layers, keep_weights: bool = True) -> Fit:
         shape = (len(layers.hidden), *layers.inputs)
@@ -76,9 +75,8 @@ class Coach:
         run = self._run_for(layers)
         run.constrain(limits, weights, [row.bias for row in layers.rows])
         sweep = len(layers.rows) + 1
-        at_once = max(
-            1, _WORK_PER_CALL[self._context.backend] * sweep // (self.rows * (len(weights) + sweep))
-        )
+        work = self.rows * (len(weights) + sweep)
+        at_once = max(1, sweep * _WORK_PER_CALL[self._context.backend] // work)
         for left in range(math.ceil(sweeps * self._context.patience) * sweep, 0, -at_once):
             self._context.checkpoint()
             run.step(min(left, at_once))

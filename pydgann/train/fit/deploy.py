@@ -28,8 +28,8 @@ def _hidden_shift(
         bias + sum(weight * (high if weight > 0 else low) for weight in row)
         for row, bias in zip(rows, biases, strict=True)
     )
-    shift = int(max(peak, 0) / (255 if narrow and basis.is_raw else HIDDEN_LIMIT)).bit_length()
-    if narrow and not basis.is_raw:
+    shift = int(max(peak, 0) / (255 if narrow and basis.fills_bytes else HIDDEN_LIMIT)).bit_length()
+    if narrow and not basis.fills_bytes:
         return max(shift, int((ONE << WEIGHT_SHIFT) / worth / 256).bit_length())
     return shift
 

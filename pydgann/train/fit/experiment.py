@@ -62,7 +62,9 @@ class Experiment:
         truth: list[float] = []
         answers: list[float] = []
         for model, part in zip(models, self._split.folds, strict=False):
-            rows = Rows.of(self._dataset, part[:: math.ceil(len(part) / _MOST_REPORTED_ROWS)], self.answer)
+            rows = Rows.of(
+                self._dataset, validation.sample(self._dataset, part, None, _MOST_REPORTED_ROWS), self.answer
+            )
             truth += rows.truth
             answers += model.answers(rows.readings, backend)
         return self._scores(truth, answers)

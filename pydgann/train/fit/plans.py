@@ -12,7 +12,8 @@ from pydgann.train.fit.pruning import table_bytes
 from pydgann.train.fit.recipe import Recipe
 from pydgann.train.fit.rounding import with_grids
 
-MOST_HIDDEN = 128
+_MOST_HIDDEN = 128
+_TOKEN_UNIT_BYTES = 3  # the tables of a unit with two weights
 _MOST_TESTS_FOR_RELU = 1024  # with more, it takes longer than all other candidates together
 
 
@@ -25,9 +26,8 @@ def _token_bytes(basis: Basis, answer: Classes | Numbers, hidden: int) -> int:
 
     inputs = list(range(len(basis.offsets)))[:2]
     layers = Layers(inputs, rows(hidden, len(inputs)), rows(output_count(answer), hidden or len(inputs)))
-    return deploy(
-        with_grids(layers, 4, exact=isinstance(answer, Numbers)), basis, answer, frugal=True
-    ).flash_bytes()
+    layers = with_grids(layers, 4, exact=isinstance(answer, Numbers))
+    return deploy(layers, basis, answer, frugal=True).flash_bytes()
 
 
 @dataclass(frozen=True)
@@ -48,26 +48,21 @@ class Planner:
 
     def _widths(self, basis: Basis, hidden: int, room: int) -> tuple[int, ...]:
         """The widest weights at which all fits. If they are coarse, wider ones with pruning may win."""
-        offered = (
-            (8, 6, 5, 4) if isinstance(self.answer, Numbers) else (6, 5, 4, 3) if hidden else (6, 5, 4, 3, 2)
-        )
-        at = next(
-            (i for i, bits in enumerate(offered) if self._dense_bytes(basis, hidden, bits) <= room),
-            len(offered) - 1,
-        )
-        return offered[at - 1 if at >= len(offered) - 2 else at : at + 1]
+        offered = [8, 6, 5, 4] if isinstance(self.answer, Numbers) else [6, 5, 4, 3] + [2] * (hidden == 0)
+        at = sum(self._dense_bytes(basis, hidden, bits) > room for bits in offered[:-1])
+        return tuple(offered[at - 1 if at >= len(offered) - 2 else at : at + 1])
 
     def _linear(self, basis: Basis, budget: int) -> list[Layered]:
         """Dense, if most of it would fit, and sparse."""
         spare = budget - _token_bytes(basis, self.answer, 0)
         if spare < 0:
             return []
-        room = spare + 3 * output_count(self.answer)
+        room = spare + _TOKEN_UNIT_BYTES * output_count(self.answer)
         sparse = Recipe(basis, budget, room, 0)
         dense = replace(sparse, widths=self._widths(basis, 0, room))
-        return [Layered(dense)] * (self._dense_bytes(basis, 0, dense.widths[-1]) <= 2 * room) + [
-            Layered(sparse)
-        ]
+        if self._dense_bytes(basis, 0, dense.widths[-1]) > 2 * room:
+            return [Layered(sparse)]
+        return [Layered(dense), Layered(sparse)]
 
     def _relu(self, basis: Basis, budget: int) -> list[Layered]:
         """Dense, if a unit would fit, and sparse. Both start with more units than they can keep."""
@@ -75,15 +70,16 @@ class Planner:
         spare = budget - _token_bytes(basis, self.answer, 2) if basis.offsets else -1
         if spare < 0:
             return []
-        room = spare + 3 * outputs + 8
-        most = min(
-            MOST_HIDDEN, max(16, budget // (20 if isinstance(self.answer, Numbers) else 28), 3 * outputs)
-        )
+        room = spare + _TOKEN_UNIT_BYTES * (outputs + 2) + 2
+        bytes_per_unit = (
+            20 if isinstance(self.answer, Numbers) else 28
+        )  # more units seldom pay for their time
+        most = min(_MOST_HIDDEN, max(16, budget // bytes_per_unit, 3 * outputs))
         widths = self._widths(basis, most, room)
         fitting = sum(self._dense_bytes(basis, hidden, widths[-1]) <= room for hidden in range(1, most + 1))
         dense = Recipe(basis, budget, room, min(most, fitting * 6 // 5 + 1), widths)
         sparse = Recipe(basis, budget, room, max(4, min(most, room // 10 + 2)))
-        return [Layered(dense)] * (fitting > 0) + [Layered(sparse)]
+        return [Layered(dense), Layered(sparse)] if fitting else [Layered(sparse)]
 
     @property
     def _has_own_tests(self) -> bool:

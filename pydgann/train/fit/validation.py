@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 from pydgann.data.dataset import Dataset
 from pydgann.errors import InputError
+from pydgann.train.sampling import spread
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS  # several a fold, so that each fold spans a table that is sorted
@@ -92,10 +93,8 @@ def sample(dataset: Dataset, rows: Iterable[int], weights: Sequence[float] | Non
     ]
     scale = min(1.0, most / sum(map(round, shares)))
 
-    def spread(members: list[int], share: float) -> list[int]:
+    def drawn(members: list[int], share: float) -> Iterable[int]:
         count = max(round(share * scale), min(len(members), FOLDS))
-        return (
-            members if count == len(members) else [members[i * len(members) // count] for i in range(count)]
-        )
+        return map(members.__getitem__, spread(count, len(members)))
 
-    return list(chain.from_iterable(map(spread, classes, shares)))
+    return list(chain.from_iterable(map(drawn, classes, shares)))
