@@ -3,7 +3,7 @@
 python benchmarks/accuracy.py [--seeds N] [--chart FILE]
 
 Needs the `bench` extra, gcc, arm-none-eabi-gcc and qemu-system-arm. Sizes come from real links, and accuracy
-from running the C. No default was tuned on these tables.
+from running the C. No constant of `fit` was tuned on these tables.
 """
 
 import argparse

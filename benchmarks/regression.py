@@ -2,7 +2,7 @@
 
 python benchmarks/regression.py [--splits N]
 
-Cross-validation picks each peer's penalty. No default was tuned on these tables.
+Cross-validation picks each peer's penalty. No constant of `fit` was tuned on these tables.
 """
 
 import argparse

@@ -45,7 +45,9 @@ def test_the_python_runs(page, checkout):
 def test_the_readmes_header_gives_pythons_answers_on_a_cortex_m0(checkout):
     readme = ROOT / "README.md"
     printed = run_command(blocks(readme, "sh")[0].splitlines()[0].split(" && ")[1] + " -o digits.json")
-    assert set(blocks(readme, "text")[0].splitlines()) - {"..."} <= set(printed.splitlines())
+    assert set(blocks(readme, "text")[0].splitlines()) - {"..."} <= set(
+        printed.replace(", digits.json", "").splitlines()
+    )
 
     lines = (checkout / "examples" / "pendigits_test.csv").read_text().splitlines()[1:]
     rows = [list(map(int, line.split(",")[:-1])) for line in lines] + [[-32767] * 16, [32767] * 16]

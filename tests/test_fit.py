@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -84,7 +85,7 @@ def test_the_budget_is_kept_or_the_error_names_one_that_works(seed, budget, task
     try:
         model = pydgann.fit(X, y, max_bytes=budget, **options)
     except pydgann.InputError as error:
-        needed = int(str(error).rsplit("takes ", 1)[1])
+        needed = int(re.search(r"takes (\d+)", str(error))[1])
         assert needed > budget
         budget, model = needed, pydgann.fit(X, y, max_bytes=needed, **options)
     assert model.flash_bytes <= budget

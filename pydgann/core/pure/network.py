@@ -21,9 +21,15 @@ def split_columns(values: "array[int]", count: int) -> list[list[int]]:
 
 
 def weighted_sums(start: list[int], weights: Iterable[int], columns: Iterable[Sequence[int]]) -> list[int]:
-    for weight, column in zip(weights, columns, strict=False):
-        if weight:
-            start = [total + weight * value for total, value in zip(start, column, strict=True)]
+    terms = [(weight, column) for weight, column in zip(weights, columns, strict=False) if weight]
+    while len(terms) >= 4:  # a pass costs more than its arithmetic
+        (a, b, c, d), four = zip(*terms[-4:], strict=True)
+        start = [
+            total + a * w + b * x + c * y + d * z for total, w, x, y, z in zip(start, *four, strict=True)
+        ]
+        del terms[-4:]
+    for weight, column in terms:
+        start = [total + weight * value for total, value in zip(start, column, strict=True)]
     return start
 
 

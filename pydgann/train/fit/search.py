@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pydgann import core
+from pydgann.core.encoding import InputType
 from pydgann.data.dataset import Dataset
+from pydgann.data.options import option
 from pydgann.errors import InputError
 from pydgann.model import Model
 from pydgann.train.fit.basis import bit_basis, level_basis
@@ -158,17 +160,22 @@ class Search:
         sound = error <= 1.2 * max(expected, rows.error(validated, backend))
         return finished if sound and finished.flash_bytes() <= self._limit else validated
 
+    def _nothing_fits(self) -> InputError:
+        least = min((result.flash_bytes for result in self._history()), default=self._planner.least_bytes())
+        message = f"no model of this table fits in {self._limit:,} bytes; the smallest takes {least:,}"
+        if self._dataset.schema.input_type != InputType.UINT8:
+            message += f". Readings scaled to 0..255 need less code, with {option('input_type', 'uint8')}"
+        return InputError(message)
+
     def steps(self) -> Iterator[tuple[int, int]]:
         """Runs the search, and gives (steps done, steps planned so far) after each."""
         unlimited = self._settings.max_bytes is None
         for _ in self._try_all_budgets() if unlimited else self._try_budget(self._limit):
             yield len(self._results), self._planned + 1
+            _ = self._experiment.final_rows  # gathered once, while the threads are still busy
         choice = self._choice()
         if choice is None:
-            least = min((r.flash_bytes for r in self._history()), default=self._planner.least_bytes())
-            raise InputError(
-                f"no model of this table fits in {self._limit:,} bytes; the smallest takes {least:,}"
-            )
+            raise self._nothing_fits()
         self._finished = self._finish(choice)
         yield self._planned + 1, self._planned + 1
 
