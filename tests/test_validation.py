@@ -72,6 +72,14 @@ def test_a_burst_of_a_rare_class_stays_in_one_fold():
     assert len({fold_of[a] for a, _ in neighbours}) == 5
 
 
+def test_a_burst_that_is_most_of_its_class_is_shared_among_the_folds():
+    labels = ["hot", "cold"] * 6 + ["hot"] * 500 + ["cold"] * 500
+    for fold in split(dataset_of(labels)).folds:
+        assert all(
+            60 < count < 140 for count in (sum(labels[row] == name for row in fold) for name in set(labels))
+        )
+
+
 def test_a_group_stays_in_one_fold():
     groups = [i * 7 % 11 for i in range(200)]
     folds = split(dataset_of(["a", "b"] * 100, group=groups)).folds

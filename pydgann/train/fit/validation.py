@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 from pydgann.data.dataset import Dataset
 from pydgann.errors import InputError
@@ -36,13 +36,20 @@ def rows_by_class(dataset: Dataset, rows: Iterable[int]) -> list[list[int]]:
 
 def _blocks(rows: list[int]) -> list[list[int]]:
     """Cut a class's rows into contiguous blocks. A burst of neighbouring rows stays whole if it can."""
-    gaps = [i for i in range(1, len(rows)) if rows[i] != rows[i - 1] + 1]
     count = min(_BLOCKS, len(rows))
     cuts = [len(rows) * i // count for i in range(1, count)]
+    gaps = [i for i in range(1, len(rows)) if rows[i] != rows[i - 1] + 1]
     if len(gaps) + 1 >= FOLDS:
-        spaced = iter(gaps)
-        cuts = sorted({next((gap for gap in spaced if gap >= cut), len(rows)) for cut in cuts} - {len(rows)})
-    return [rows[start:end] for start, end in zip([0, *cuts], [*cuts, len(rows)], strict=True)]
+        bursts = pairwise([0, *gaps, len(rows)])
+        too_long = [range(start, end) for start, end in bursts if 2 * (end - start) > len(rows)]
+        ahead = iter(gaps)
+        cuts = [
+            cut
+            if any(cut in burst for burst in too_long)
+            else next((g for g in ahead if g >= cut), len(rows))
+            for cut in cuts
+        ]
+    return [rows[start:end] for start, end in pairwise(sorted({0, *cuts, len(rows)}))]
 
 
 def split(dataset: Dataset) -> Split:
