@@ -12,10 +12,10 @@ from typing import Any
 from pydgann.core import backend
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import may_number_rows
-from pydgann.data.prediction import read_examples, read_readings, read_rows
+from pydgann.data.prediction import columns_in_doubt, read_examples, read_readings, read_rows
 from pydgann.data.readings import match_categories
 from pydgann.data.schema import Classes, answer_names
-from pydgann.data.table import Table, listing
+from pydgann.data.table import Table
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import read_dataset
 from pydgann.errors import InputError, Interrupted, NotSolved
@@ -75,10 +75,7 @@ def predict(options: Namespace) -> None:
     model = load(options.model, backend=options.backend)
     X, y = read_rows(model.schema, answer_names(model.answer), options.data, **_csv_options(options))
     if y is not None and not y.named and not _holds_answers(model, X, y):
-        raise InputError(
-            f"{options.data} has more columns than the model takes, and which are extra is in doubt. Remove "
-            f"them, or add a header that names {listing([column.name for column in model.schema.columns])}"
-        )
+        raise columns_in_doubt(model.schema, options.data)
     answers = model.predict(X)
     rows = (",".join(map(str, answer)) if isinstance(answer, list) else str(answer) for answer in answers)
     sys.stdout.writelines(f"{printable(row)}\n" for row in rows)

@@ -232,3 +232,14 @@ def test_a_closed_pipe_is_quiet(tmp_path):
 def test_the_version_is_printed():
     output = subprocess.check_output([sys.executable, "-m", "pydgann", "--version"], text=True)
     assert output == f"pydgann {pydgann.__version__}\n"
+
+
+def test_an_extra_column_that_could_be_left_out_or_the_target_is_refused(run):
+    model = larger()
+    replace(model, schema=replace(model.schema, left_out=(0,))).save("m.json")
+    Path("numbers.csv").write_text("7,2,1\n8,1,2\n")
+    status, _, err = run("predict m.json numbers.csv")
+    assert (status, "in doubt" in err) == (2, True)
+
+    Path("dated.csv").write_text("2026-01-01,2,1\n2026-01-02,1,2\n")
+    assert run("predict m.json dated.csv")[1].split() == list(map(str, model.predict([[2, 1], [1, 2]])))

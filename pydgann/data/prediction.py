@@ -64,6 +64,8 @@ def read_rows(
     is_named = len(positions) == len(targets)
     if not is_named:
         by_name = table.named and _goes_by_name(schema, table.names)
+        if not by_name and len(table.columns) == width and len(schema.left_out) == len(targets):
+            _require_one_reading(schema, table)
         if by_name or len(table.columns) != width + len(targets):
             return table, None
         first = width if schema.target_position is None else schema.target_position
@@ -71,6 +73,26 @@ def read_rows(
     X = [column for position, column in enumerate(table.columns) if position not in positions]
     y = [table.columns[position] for position in positions]
     return replace(table, columns=X), replace(table, columns=y, named=is_named)
+
+
+def columns_in_doubt(schema: Schema, source: str) -> InputError:
+    return InputError(
+        f"{source} has more columns than the model takes, and which are extra is in doubt. Remove them, or "
+        f"add a header that names {listing([column.name for column in schema.columns])}"
+    )
+
+
+def _require_one_reading(schema: Schema, table: Table) -> None:
+    """The columns beyond the model's may be those that training left out, or else a target at the end."""
+    features = len(schema.columns)
+    if min(schema.left_out) >= features:
+        return
+    for positions in (range(features), find_columns(schema, table.source, None, len(table.columns))):
+        try:
+            read_readings(schema, replace(table, columns=[table.columns[p] for p in positions], named=False))
+        except InputError:
+            return
+    raise columns_in_doubt(schema, table.source)
 
 
 def _goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
