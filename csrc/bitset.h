@@ -5,20 +5,13 @@
 #ifndef DGANN_BITSET_H
 #define DGANN_BITSET_H
 
-#include "dgann.h"
+#include "kernels.h"
 
 typedef uint32_t word;
 #define WORD_BITS 32u
 
 /* Before column 0 comes one that marks the rows that exist. Other bits are always 0. */
 #define ALL_ROWS (-1)
-
-/* MSVC lacks C99's spelling. */
-#if defined(__GNUC__) || defined(_MSC_VER)
-#define DGANN_RESTRICT __restrict
-#else
-#define DGANN_RESTRICT
-#endif
 
 /* GCC would unroll a short loop first, and then fail to vectorise it. */
 #if defined(__GNUC__) && __GNUC__ >= 8 && SIZE_MAX > 0xFFFFFFFFu

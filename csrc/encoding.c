@@ -43,7 +43,7 @@ void dgann_encode(int16_t *inputs, const dgann_encoding *encoding, const int32_t
     }
 }
 
-static void encode_rows(dgann_kernels kernels, int16_t *__restrict inputs,
+static void encode_rows(dgann_kernels kernels, int16_t *DGANN_RESTRICT inputs,
                         const dgann_encoding *encoding, const int32_t *readings, size_t rows,
                         size_t row_stride, size_t column_stride)
 {

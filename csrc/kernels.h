@@ -18,6 +18,13 @@
 #define DGANN_NEON 1
 #endif
 
+/* MSVC lacks C99's spelling. */
+#if defined(__GNUC__) || defined(_MSC_VER)
+#define DGANN_RESTRICT __restrict
+#else
+#define DGANN_RESTRICT
+#endif
+
 /* What to run for a request: the request itself if this processor has it, else the best it has. */
 dgann_kernels dgann_kernels_resolve(dgann_kernels wanted);
 

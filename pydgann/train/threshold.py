@@ -107,14 +107,13 @@ def threshold_networks(
     seed: int,
     backend: str | None,
     checkpoint: Callable[[], None] = lambda: None,
-    weight_limit: int = WEIGHT_LIMIT,
 ) -> Iterator[Network]:
     """Networks with up to `hidden` hidden units, from few connections to many.
 
     `inputs` holds 0 or 1, one column after another. `effort` is the iterations at each price, less one.
     """
-    table = class_table(inputs, classes, rows, class_count, hidden, weight_limit)
-    run = start_distributed(table.bits, Config(Rules.SCORES, hidden, seed, POOL, weight_limit), backend)
+    table = class_table(inputs, classes, rows, class_count, hidden, WEIGHT_LIMIT)
+    run = start_distributed(table.bits, Config(Rules.SCORES, hidden, seed, POOL, WEIGHT_LIMIT), backend)
     last = None
     for price in prices(table.bits.rows):
         run.set_price(price)
