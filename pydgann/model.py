@@ -87,25 +87,25 @@ class Model:
 
     def to_c(self, name: str = "model", *, trainable: bool = False) -> str:
         """A C header whose names start with `name`. If `trainable`, the C core can refine it on the chip."""
-        from pydgann.export.header import c_header
+        from pydgann.export.c.header import c_header
 
         return c_header(self, name, trainable=trainable)
 
     def to_svg(self) -> str:
         """A picture of the network."""
-        from pydgann.export.picture import svg
+        from pydgann.export.views.picture import svg
 
         return svg(self)
 
     def describe(self) -> str:
         """The network as text, in terms of the user's column names."""
-        from pydgann.export.text import describe
+        from pydgann.export.views.formulas import describe
 
         return describe(self)
 
     def summary(self) -> str:
         """What `pydgann fit` prints: the size, and the results on held-out rows."""
-        from pydgann.summary import summary
+        from pydgann.export.views.summary import summary
 
         return summary(self)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any
 
+from pydgann.checks import whole_number
 from pydgann.core.network import Activation
 from pydgann.data.readings import NO_CATEGORY_UINT8
 from pydgann.data.schema import (
@@ -25,7 +26,7 @@ from pydgann.data.schema import (
     Schema,
     answer_names,
 )
-from pydgann.errors import InputError, whole_number
+from pydgann.errors import InputError
 from pydgann.report import Report
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ A number's bits go from the least significant to the most.
 
 from collections.abc import Callable
 
+from pydgann.checks import whole_number
 from pydgann.core.distributed import BitTable
 from pydgann.data.truth_table import MAX_INPUTS_IN_FULL, TruthTable, counting_columns
-from pydgann.errors import whole_number
 
 
 def _table(inputs: list[str], outputs: list[str], function: Callable[[int], int]) -> TruthTable:

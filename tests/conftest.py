@@ -1,6 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
-from needs import need_c_core
+from support.needs import need_c_core
 
 settings.register_profile(
     "seeded",

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sample_models import both_and_either, is_red, larger, largest, mean_plus_one
+from support.sample_models import both_and_either, is_red, larger, largest, mean_plus_one
 
 from pydgann import InputError
 from pydgann.core.encoding import InputType
@@ -156,7 +156,7 @@ def test_lists_need_no_numpy():
 import sys
 from pydgann.data import build_dataset
 sys.path.insert(0, sys.argv[1])
-from sample_models import larger
+from support.sample_models import larger
 build_dataset([[0.5, "a"], [1, "b"]], [0, 1])
 assert larger().score([[1, 2], [2, 1]], ["b", "a"]) == 1
 assert not {"numpy", "pandas", "sklearn", "tqdm"} & set(sys.modules)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sample_models import larger, largest
+from support.sample_models import larger, largest
 
 from pydgann import InputError, Model
 from pydgann.core.encoding import Encoding, Feature, InputType

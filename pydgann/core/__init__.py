@@ -10,8 +10,9 @@ import os
 import warnings
 from typing import Any
 
+from pydgann.checks import one_of
 from pydgann.core import sources
-from pydgann.errors import InputError, one_of
+from pydgann.errors import InputError
 
 MAX_SEED = 2**32 - 1
 

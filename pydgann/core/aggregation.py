@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from pydgann.checks import whole_number
 from pydgann.core import implementation
+from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding
-from pydgann.core.fit import Examples
 from pydgann.core.network import Network
 from pydgann.core.row import RowRunner
-from pydgann.errors import whole_number
 
 RANGE_ONE = 1024
 MAX_RANGE = 2**15 - 1

@@ -7,9 +7,10 @@ from enum import Enum
 from itertools import chain
 from typing import NamedTuple, Protocol
 
+from pydgann.checks import whole_number
 from pydgann.core import MAX_SEED, implementation
 from pydgann.core.network import MAX_UNITS, Activation, Network
-from pydgann.errors import InputError, whole_number
+from pydgann.errors import InputError
 
 MAX_ROWS = 2**16
 MAX_TARGETS = 2**22  # rows * outputs
@@ -20,7 +21,10 @@ MAX_WEIGHT = 127
 MAX_PRICE = 16383
 MAX_PAPER_OUTPUTS = 64
 EITHER = 2
+SCORE_MARGIN = 6  # the lead that the rules for noisy tables want for the true class
+FAST_POOL = 4  # the pool that suits the fast rules
 
+_CALL_WORK = 2**22  # about a millisecond's worth
 _DIGITS = bytes.maketrans(b"\0\1\2", b"010")
 
 
@@ -141,6 +145,16 @@ def needed_weight_limit(network: Network, rules: Rules) -> int:
 
 def most_rows(outputs: int) -> int:
     return min(MAX_ROWS, MAX_TARGETS // outputs)
+
+
+def iteration_work(table: BitTable, hidden: int) -> int:
+    """The unit in which effort is counted. Each takes the C core about four instructions."""
+    return (hidden + table.outputs) * (table.rows + 100) * (table.inputs + hidden + 24)
+
+
+def iterations_per_call(table: BitTable, config: Config) -> int:
+    """Few enough that a call into C returns soon, for Ctrl-C."""
+    return 1 + _CALL_WORK // (iteration_work(table, config.hidden) * max(1, config.pool // FAST_POOL))
 
 
 def _check_start(start: Network, table: BitTable, config: Config) -> None:

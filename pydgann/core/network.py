@@ -1,12 +1,14 @@
 """The one kind of network that every trainer produces. csrc/dgann.h defines its arithmetic."""
 
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Protocol
 
+from pydgann.checks import whole_number
 from pydgann.core import implementation
-from pydgann.errors import InputError, whole_number
+from pydgann.errors import InputError
 
 ONE = 4096
 MAX_SOURCES = 16384
@@ -89,6 +91,11 @@ class Network:
 
         hidden = tuple(narrowed(self.hidden[s - self.inputs]) for s in sources if s >= self.inputs)
         return Network(len(sources) - len(hidden), hidden, tuple(map(narrowed, self.outputs)))
+
+
+def unit_mass(bias: int, weights: Iterable[int]) -> int:
+    """The L1 norm of a unit, which bounds its sum at 2**15 times this."""
+    return abs(bias >> 15) + 1 + sum(map(abs, weights))
 
 
 class Evaluator(Protocol):

@@ -52,11 +52,11 @@ def whole_extent(numbers: Any) -> float | None:
 def words_of(numbers: Any, input_type: InputType) -> Any:
     """An int32 array of readings in the same shape, or None if the type cannot hold some number."""
     if input_type is InputType.FLOAT:
-        try:
-            with np.errstate(all="ignore", over="raise"):
-                return numbers.astype(np.float32).view(np.int32)
-        except FloatingPointError:
-            return None
+        with np.errstate(all="ignore"):
+            floats = numbers.astype(np.float32)
+        infinite = np.isinf(floats)
+        overflowed = infinite.any() and np.isfinite(numbers[infinite]).any()
+        return None if overflowed else floats.view(np.int32)
     with np.errstate(invalid="ignore"):
         narrow = numbers.astype(_INTEGER_TYPES[input_type])
     changed = narrow != numbers

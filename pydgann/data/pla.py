@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydgann.core.distributed import EITHER, BitTable
-from pydgann.data.table import listing, match_names
+from pydgann.data.table import match_names
 from pydgann.data.truth_table import (
     MAX_INPUTS_IN_FULL,
     MAX_OUTPUTS,
@@ -18,6 +18,7 @@ from pydgann.data.truth_table import (
     require_distinct,
 )
 from pydgann.errors import InputError
+from pydgann.wording import listing
 
 MAX_INPUTS = 1000  # of a file that lists its off rows too, so that the rest need not be spelled out
 MAX_ROWS = 2**MAX_INPUTS_IN_FULL

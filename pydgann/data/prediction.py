@@ -17,11 +17,11 @@ from pydgann.data.table import (
     frame_names,
     is_array,
     is_frame,
-    listing,
     match_names,
     read_table,
 )
 from pydgann.errors import InputError
+from pydgann.wording import listing
 
 Chunk = tuple[Readings, int, int]  # and the rows of it to start and to stop at
 

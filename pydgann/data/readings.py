@@ -10,9 +10,9 @@ from typing import Any
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import category_in, loosely, number_in
 from pydgann.data.cells import Cells, gather
-from pydgann.data.options import option
 from pydgann.data.schema import Schema
 from pydgann.errors import InputError
+from pydgann.wording import option
 
 NO_CATEGORY_UINT8 = 255
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from pydgann.core.fit import MAX_ROWS
+from pydgann.core.descent import MAX_ROWS
 from pydgann.data.cell import loosely, tidy
 from pydgann.data.cells import Cells, Collector, Place, collect
 from pydgann.data.csv_file import open_csv
 from pydgann.data.schema import MAX_COLUMNS
 from pydgann.errors import InputError, InputTypeError
+from pydgann.wording import listing
 
 ColumnKey = str | int  # a name, or a position from 0
 
@@ -42,11 +43,6 @@ class Table:
         elif hasattr(key, "__index__") and -len(self.columns) <= key < len(self.columns):
             return operator.index(key) % len(self.columns)
         raise InputError(f"{self.source} has no column {key!r}; it has {listing(self.names)}")
-
-
-def listing(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
 
 
 def default_names(count: int) -> list[str]:

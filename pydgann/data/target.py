@@ -9,10 +9,10 @@ from typing import Any
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
 from pydgann.data.kinds import holds_categories, spellings
-from pydgann.data.options import option
 from pydgann.data.readings import match_categories
 from pydgann.data.schema import MAX_CLASSES, Label
 from pydgann.errors import InputError, InputTypeError
+from pydgann.wording import option
 
 TASKS = ("classes", "numbers")
 

@@ -8,18 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydgann.checks import one_of
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
-from pydgann.data.options import option
 from pydgann.data.readings import NO_CATEGORY_UINT8, table_readings, whole_extent
 from pydgann.data.schema import MAX_CATEGORIES, Column, Schema
 from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, read_table
 from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
-from pydgann.errors import InputError, one_of
+from pydgann.errors import InputError
+from pydgann.wording import option
 
 INPUT_TYPES = tuple(input_type.name.lower() for input_type in InputType)
 

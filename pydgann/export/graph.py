@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType
+from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType, feature_value
 from pydgann.core.network import HIDDEN_LIMIT, ONE, Activation, Network, Unit
-from pydgann.core.pure.encoding import feature_value
 
 Link = tuple[int, int]  # a source and its weight
 

@@ -10,10 +10,9 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
+from pydgann.core.descent import HIGHEST_SHIFT, MARGIN, MAX_MASS
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, InputType
-from pydgann.core.fit import HIGHEST_SHIFT, MARGIN, MAX_MASS
-from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit
-from pydgann.core.pure.network import unit_mass
+from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit, unit_mass
 from pydgann.data.schema import Bits, Classes, Numbers
 
 if TYPE_CHECKING:

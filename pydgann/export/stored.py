@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from pydgann.checks import whole_number
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.schema import Bits, Classes
-from pydgann.errors import InputError, InputTypeError, whole_number
+from pydgann.errors import InputError, InputTypeError
 from pydgann.export.rescale import rescaled
 
 if TYPE_CHECKING:

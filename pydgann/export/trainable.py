@@ -10,7 +10,7 @@ from pydgann.core.encoding import Feature, InputType
 from pydgann.core.network import HIDDEN_LIMIT
 from pydgann.data.schema import Bits, Classes, Numbers
 from pydgann.errors import InputError
-from pydgann.export.c_text import with_prefix, wrapped
+from pydgann.export.c.text import with_prefix, wrapped
 from pydgann.export.rescale import is_trainable, rescaled
 from pydgann.export.stored import encoding_hash, pack_network
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from pydgann.checks import real_number, whole_number
 from pydgann.core.aggregation import MAX_POPULATION, MAX_RANGE, RANGE_ONE, FastConfig, PaperConfig
 from pydgann.core.network import WEIGHT_SHIFT
-from pydgann.errors import real_number, whole_number
 
 
 def _fixed_range(name: str, value: Any) -> int:

@@ -7,27 +7,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydgann.checks import one_of, real_number, whole_number
 from pydgann.core.distributed import (
+    FAST_POOL,
     MAX_HIDDEN,
+    SCORE_MARGIN,
     BitTable,
     Config,
     Rules,
     highest_weight_limit,
+    iterations_per_call,
     needed_weight_limit,
     start_distributed,
 )
 from pydgann.core.encoding import LEVEL, Encoding, encoder
 from pydgann.core.network import Network
-from pydgann.core.pure.distributed_scores import MARGIN
 from pydgann.data.prediction import read_readings
 from pydgann.data.schema import Classes, Schema
 from pydgann.data.table import as_column, as_columns
 from pydgann.data.target import true_classes
 from pydgann.data.training import build_dataset
 from pydgann.data.truth_table import Contradiction, NotBits, TruthTable, as_truth_table
-from pydgann.errors import InputError, InputTypeError, Interrupted, one_of, real_number, whole_number
+from pydgann.errors import InputError, InputTypeError, Interrupted
 from pydgann.model import Model
-from pydgann.train import attempt, threshold
+from pydgann.train import threshold
 from pydgann.train.features import bit_encoding
 
 RULES = ("fast", "paper", "restricted")
@@ -65,7 +68,7 @@ def _noisy_table(X: Any, y: Any, start: Model | None, hidden: int, backend: str 
             bit_encoding(dataset),
             dataset.targets,
         )
-        answer = Classes(dataset.target, dataset.labels or (), MARGIN)
+        answer = Classes(dataset.target, dataset.labels or (), SCORE_MARGIN)
     else:
         schema, encoding = start.schema, start.encoding
         if (
@@ -112,7 +115,7 @@ def _paper_config(
 def _usual_config(rules: Rules, table: BitTable, hidden: int, seed: int, start: Network | None) -> Config:
     highest = highest_weight_limit(rules, table.inputs + hidden)
     if rules == Rules.FAST:
-        return Config(rules, hidden, seed, attempt.POOL, highest, start=start)
+        return Config(rules, hidden, seed, FAST_POOL, highest, start=start)
     pool, limit = (
         (_PAPER_POOL, _PAPER_WEIGHT_LIMIT) if rules.follow_paper else (threshold.POOL, threshold.WEIGHT_LIMIT)
     )
@@ -187,7 +190,7 @@ class DistributedGA:
             desired_errors=desired_errors,
         )
         self._run = start_distributed(self._table.bits, config, backend)
-        self._per_call = attempt.iterations_per_call(self._table.bits, config)
+        self._per_call = iterations_per_call(self._table.bits, config)
         self._trace = array("I", [self._run.step(0).errors])
         self._lock = threading.RLock()
 

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 
+from pydgann.checks import real_number
 from pydgann.core.encoding import (
     FIXED_LIMIT,
     IF_ABOVE,
@@ -20,7 +21,6 @@ from pydgann.core.encoding import (
 from pydgann.core.network import ONE
 from pydgann.data.dataset import Dataset
 from pydgann.data.schema import Quantity
-from pydgann.errors import real_number
 from pydgann.train.sampling import spread
 
 _LEVEL_LIMIT = 2 * ONE - 1

@@ -7,7 +7,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from typing import TypeVar
 
-from pydgann.errors import InputTypeError, whole_number
+from pydgann.checks import whole_number
+from pydgann.errors import InputTypeError
 
 Outcome = TypeVar("Outcome")
 Checkpoint = Callable[[], None]  # a task calls it often; it raises if the task is no longer wanted

@@ -14,6 +14,7 @@ from pydgann.core import sources
 HERE = Path(__file__).resolve().parent
 CORE = sources.files()[0].parent
 ARDUINO_HARDWARE = Path("/usr/share/arduino/hardware")
+_BUILDER_SETTINGS = Path("/usr/share/arduino-builder")  # its platform.txt says how to run ctags
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic")
 _SIZED_LINK = (
     "arm-none-eabi-gcc -Os -mcpu=cortex-m0plus -mthumb -ffunction-sections -fdata-sections -Wl,--gc-sections"
@@ -127,6 +128,7 @@ def run_sketch(sketch: Path, library: Path) -> str:
             "-prefs": "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__",  # Debian's core needs it
         }
         flags = [f"{name}={value}" for name, value in options.items()]
+        flags.append(f"-hardware={_BUILDER_SETTINGS}")
         call(["arduino-builder", "-compile", *flags, folder / sketch.stem / sketch.name])
         return simulate_avr(folder / "build" / f"{sketch.name}.elf").replace(".\n", "\n")  # println's \r
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import _pydgann_core
 
-from pydgann.errors import InputError, one_of
+from pydgann.checks import one_of
+from pydgann.errors import InputError
 
 ffi: Any = _pydgann_core.ffi
 lib: Any = _pydgann_core.lib

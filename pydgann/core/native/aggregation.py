@@ -7,8 +7,8 @@ from typing import Any
 
 from pydgann.core import aggregation
 from pydgann.core.aggregation import gene_count
+from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding
-from pydgann.core.fit import Examples
 from pydgann.core.native import Arena, check, ffi, kernels, lib, zeros
 from pydgann.core.native.encoding import Encoder
 from pydgann.core.native.network import CNetwork, read_network

@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Iterable
 
+from pydgann.core.arithmetic import clamp_all
 from pydgann.core.network import ONE, Activation
-from pydgann.core.pure.integer import clamp_all
 
 _TANH_REACH = 4 * ONE
 

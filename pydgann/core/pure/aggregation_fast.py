@@ -3,9 +3,9 @@
 from operator import mul
 
 from pydgann.core.aggregation import BATCH, WORST_LOSS, FastConfig
+from pydgann.core.arithmetic import clamp, clamp_all
 from pydgann.core.network import Network
 from pydgann.core.pure.aggregation import Run, ranked, shift_rounded
-from pydgann.core.pure.integer import clamp, clamp_all
 from pydgann.core.pure.random import Random
 
 PAIRS = BATCH // 2

@@ -3,9 +3,9 @@
 from bisect import bisect_right
 
 from pydgann.core.aggregation import PaperConfig
+from pydgann.core.arithmetic import clamp_all
 from pydgann.core.network import Network
 from pydgann.core.pure.aggregation import Run, ranked, shift_rounded
-from pydgann.core.pure.integer import clamp_all
 
 FRACTION_BITS = 15
 FRACTION_ONE = 1 << FRACTION_BITS

@@ -2,11 +2,11 @@
 
 from itertools import chain
 
+from pydgann.core.arithmetic import clamp_all, luby
 from pydgann.core.distributed import MAX_WEIGHT, BitTable, Config
 from pydgann.core.pure import improve
 from pydgann.core.pure.distributed import Genotype, Run
 from pydgann.core.pure.improve import COST_LIMIT, WIDEST_RAMP, Subproblem
-from pydgann.core.pure.integer import clamp_all
 
 OUTPUT_RAMP = 4
 MOVES = 3
@@ -14,13 +14,6 @@ FIRST_WEIGHT = 2
 USUAL_LIMIT = 7
 EMPHASIS = 8
 RESTART_UNIT = 512
-
-
-def luby(n: int) -> int:
-    n += 1
-    while n & n + 1:
-        n -= (1 << n.bit_length() - 1) - 1
-    return (n + 1) // 2
 
 
 class FastRun(Run):

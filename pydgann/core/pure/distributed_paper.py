@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import cycle
 
+from pydgann.core.arithmetic import clamp
 from pydgann.core.distributed import BitTable, Config, Rules, paper_bias
 from pydgann.core.pure import pool
 from pydgann.core.pure.distributed import Genotype, Run
-from pydgann.core.pure.integer import clamp
 from pydgann.core.pure.paper_fitness import Analysis, doubled_bias, legal_sources
 
 LARGEST_STEP = 6

@@ -2,14 +2,13 @@
 
 from itertools import accumulate, compress
 
-from pydgann.core.distributed import BitTable, Config
+from pydgann.core.arithmetic import clamp_all
+from pydgann.core.distributed import SCORE_MARGIN, BitTable, Config
 from pydgann.core.network import Activation
 from pydgann.core.pure import improve
 from pydgann.core.pure.distributed import Run
 from pydgann.core.pure.improve import COST_LIMIT, REACH, SHIFTS, Move, Subproblem
-from pydgann.core.pure.integer import clamp_all
 
-MARGIN = 6
 STEEPEST = 16
 LEVELS = STEEPEST + 2 * REACH
 TRIALS = 4
@@ -68,7 +67,7 @@ class ScoresRun(Run):
         for weight, scores in zip(weights, self.scores, strict=True):
             for row, true_weight in enumerate(true_weights):
                 if change := weight - true_weight:
-                    off = MARGIN + scores[row] - self.truths[row] - is_on[row] * change
+                    off = SCORE_MARGIN + scores[row] - self.truths[row] - is_on[row] * change
                     if off > 0 or off + change > 0:
                         costs[row] += hinge(off + change) - hinge(off)
         return clamp_all(costs, COST_LIMIT)
@@ -106,7 +105,7 @@ class ScoresRun(Run):
         rivals = self.scores[:output] + self.scores[output + 1 :]
         rows = zip(self.classes, self.scores[output], self.truths, self.table.by_row(), strict=True)
         for row, (true_class, score, truth, sources) in enumerate(rows):
-            lead = truth - MARGIN
+            lead = truth - SCORE_MARGIN
             if true_class != output:
                 if (level := score - lead + REACH) > 0:
                     tallies[level if level < top else top] += sources

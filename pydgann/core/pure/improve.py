@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import accumulate, compress
 from operator import sub
 
+from pydgann.core.arithmetic import clamp
 from pydgann.core.distributed import MAX_MASS
 from pydgann.core.pure import pool
 from pydgann.core.pure.distributed import Genotype, Run
-from pydgann.core.pure.integer import clamp
 
 REACH = 6
 SHIFTS = 2 * REACH + 1

@@ -4,15 +4,11 @@ from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from pydgann.core.arithmetic import clamp_all
 from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Network, Unit
 from pydgann.core.pure.activation import activate_all
-from pydgann.core.pure.integer import clamp_all
 
 NARROW_MASS = 65535
-
-
-def unit_mass(bias: int, weights: Iterable[int]) -> int:
-    return abs(bias >> 15) + 1 + sum(map(abs, weights))
 
 
 def split_columns(values: "array[int]", count: int) -> list[list[int]]:

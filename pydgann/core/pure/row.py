@@ -1,8 +1,7 @@
 """Twin of dgann_encode and dgann_predict."""
 
-from pydgann.core.encoding import Encoding
+from pydgann.core.encoding import Encoding, feature_value
 from pydgann.core.network import Network
-from pydgann.core.pure.encoding import feature_value
 from pydgann.core.pure.network import predict_rows
 
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from pydgann import core
+from pydgann.checks import one_of, whole_number
 from pydgann.data import Dataset, build_dataset
-from pydgann.errors import Interrupted, one_of, whole_number
+from pydgann.errors import Interrupted
 from pydgann.model import Model
 from pydgann.train.fit.search import DEFAULT_EFFORT, Search, Settings
 from pydgann.train.workers import thread_count, workers

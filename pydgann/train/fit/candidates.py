@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pydgann.core.fit import Examples
+from pydgann.core.descent import Examples
 from pydgann.core.network import Network
 from pydgann.data.schema import Classes, Numbers
 from pydgann.train.fit.basis import Basis

@@ -7,7 +7,7 @@ from itertools import chain
 from operator import ne
 
 from pydgann.core import MAX_SEED
-from pydgann.core.fit import MARGIN, Examples, Fit, Limits, Loss, start_fit
+from pydgann.core.descent import MARGIN, Examples, Fit, Limits, Loss, start_fit
 from pydgann.core.network import evaluator
 from pydgann.train.fit.layers import Layers, Row
 from pydgann.train.fit.recipe import Context

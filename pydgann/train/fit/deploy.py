@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from pydgann.core.fit import MARGIN
+from pydgann.core.arithmetic import clamp, dot
+from pydgann.core.descent import MARGIN
 from pydgann.core.network import HIDDEN_LIMIT, ONE, OUTPUT_LIMIT, WEIGHT_SHIFT, Activation, Network, Unit
-from pydgann.core.pure.integer import clamp
-from pydgann.core.pure.vector import dot
 from pydgann.data.schema import Classes, Numbers
 from pydgann.train.fit.basis import Basis
 from pydgann.train.fit.layers import Layers

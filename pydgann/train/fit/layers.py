@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import mul, sub
 
-from pydgann.core.fit import MAX_MASS
-from pydgann.core.network import WEIGHT_SHIFT, Activation, Network, Unit
-from pydgann.core.pure.network import unit_mass
+from pydgann.core.descent import MAX_MASS
+from pydgann.core.network import WEIGHT_SHIFT, Activation, Network, Unit, unit_mass
 
 HEAVIEST = MAX_MASS * 7 // 8  # leaves a unit room to move
 LARGEST_WEIGHT = 2**15 - 1

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pydgann.core.fit import Examples, Loss
+from pydgann.core.descent import Examples, Loss
 from pydgann.train.fit.coach import MOST_CHARGE, Coach, assess
 from pydgann.train.fit.layers import Layers
 from pydgann.train.fit.pruning import table_bytes

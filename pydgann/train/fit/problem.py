@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter, ne, sub
 
+from pydgann.core.descent import Examples, Loss
 from pydgann.core.encoding import Encoding, Readings, encoder
-from pydgann.core.fit import Examples, Loss
 from pydgann.core.network import Network, evaluator
 from pydgann.data.dataset import Dataset
 from pydgann.data.schema import Answer, Classes, Numbers

@@ -8,7 +8,6 @@ from functools import partial
 from pydgann import core
 from pydgann.core.encoding import InputType
 from pydgann.data.dataset import Dataset
-from pydgann.data.options import option
 from pydgann.errors import InputError
 from pydgann.model import Model
 from pydgann.train.fit.basis import bit_basis, level_basis
@@ -19,6 +18,7 @@ from pydgann.train.fit.plans import Planner
 from pydgann.train.fit.problem import Deployed
 from pydgann.train.fit.recipe import Context
 from pydgann.train.workers import Workers
+from pydgann.wording import option
 
 DEFAULT_EFFORT = 3
 

@@ -1,0 +1,191 @@
+/* The rows' cached sums, and their loss. Only what lies downstream of a change is recomputed. */
+#include "activation.h"
+#include "descent.h"
+#include "kernels.h"
+#include "vector.h"
+
+#define ERROR_LIMIT 8191
+#define PAIRS_PAY (SIZE_MAX > 0xFFFFFFFFu) /* vectors multiply two sources as fast as one */
+
+static int32_t *block_of(const dgann_fit *run, size_t index)
+{
+    return run->blocks + index * run->block;
+}
+
+static size_t block_length(const dgann_fit *run, size_t start)
+{
+    const size_t left = (size_t)run->examples.rows - start;
+    return left < run->block ? left : run->block;
+}
+
+static int32_t shortfall(int32_t gap)
+{
+    return max32(0, min32(min32(gap, (gap + DGANN_MARGIN) >> 1), ERROR_LIMIT));
+}
+
+/* Turns the outputs' values, in consecutive blocks from `errors` on, into their errors. */
+static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t count)
+{
+    const uint16_t outputs = run->network->outputs;
+    const int16_t *targets = run->examples.targets + start;
+    if (run->examples.loss == DGANN_SQUARED_ERROR) {
+        for (uint16_t m = 0; m < outputs; m++, errors += run->block) {
+            const int16_t *wanted = fetch(run, targets + m * (size_t)run->examples.rows, count);
+            for (size_t r = 0; r < count; r++)
+                errors[r] = clamp32(errors[r] - wanted[r], ERROR_LIMIT);
+        }
+        return;
+    }
+    const int16_t *classes = fetch(run, targets, count);
+    if (outputs == 1) {
+        for (size_t r = 0; r < count; r++) {
+            const int32_t lead = classes[r] ? errors[r] : -errors[r];
+            errors[r] = shortfall(DGANN_MARGIN - lead);
+        }
+        return;
+    }
+    int32_t *own = block_of(run, (size_t)unit_count(run->network) + outputs);
+    /* A block often holds just a few classes, as when the rows are sorted by class. */
+    int16_t lowest = (int16_t)outputs, highest = 0;
+    for (size_t r = 0; r < count; r++) {
+        own[r] = -DGANN_MARGIN;
+        lowest = classes[r] < lowest ? classes[r] : lowest;
+        highest = classes[r] > highest ? classes[r] : highest;
+    }
+    for (int16_t m = lowest < 0 ? 0 : lowest; m <= highest && m < (int16_t)outputs; m++) {
+        const int32_t *scores = errors + (size_t)m * run->block;
+        for (size_t r = 0; r < count; r++) own[r] += scores[r] & -(int32_t)(classes[r] == m);
+    }
+    for (int16_t m = 0; m < (int16_t)outputs; m++, errors += run->block)
+        for (size_t r = 0; r < count; r++)
+            errors[r] = shortfall(errors[r] - own[r]) & -(int32_t)(classes[r] != m);
+}
+
+static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)
+{
+    const dgann_unit *unit = &run->network->units[u];
+    const int16_t *weights = weights_of(run, u);
+    const int32_t bias = unit->bias;
+    for (size_t r = 0; r < count; r++) sums[r] = bias;
+    const int16_t *waiting = NULL;
+    int16_t waiting_weight = 0;
+    for (size_t j = 0; j < unit->count; j++) {
+        if (weights[j] == 0) continue;
+        const int16_t *source = source_column(run, unit->first + j, start, count);
+        if (PAIRS_PAY && waiting == NULL && source != run->scratch) {
+            waiting = source;
+            waiting_weight = weights[j];
+            continue;
+        }
+        dgann_add_pair((dgann_kernels)run->kernels, sums, weights[j], source, waiting_weight,
+                       waiting ? waiting : source, count);
+        waiting = NULL;
+        waiting_weight = 0;
+    }
+    if (waiting)
+        dgann_add_pair((dgann_kernels)run->kernels, sums, waiting_weight, waiting, 0, waiting,
+                       count);
+}
+
+/* Passes a change down the network for one block of rows, and leaves the outputs' errors in the
+ * blocks from `errors` on. With a `reach`, that is added to the sum of unit `first` and nothing is
+ * kept. Without, units `first` to `last` are summed afresh, and the caches follow. */
+static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last, int32_t reach,
+                 size_t start, size_t count)
+{
+    const dgann_network *network = run->network;
+    const uint16_t hidden = network->hidden;
+    uint16_t changed_end = first; /* no hidden unit from here on has changed yet */
+    for (uint16_t u = first < hidden ? first : hidden; u < unit_count(network); u++) {
+        const dgann_unit *unit = &network->units[u];
+        int32_t *cached = run->sums + u * run->stride + start;
+        int32_t *block = u < hidden ? block_of(run, u) : errors + (u - hidden) * run->block;
+        int32_t *sums = reach ? block : cached;
+        const int32_t *latest = cached;
+        int changed = u >= first && u <= last;
+
+        if (changed && reach) {
+            for (size_t r = 0; r < count; r++) sums[r] = cached[r] + reach;
+            latest = sums;
+        } else if (changed) {
+            sum_afresh(run, sums, u, start, count);
+        } else {
+            for (uint16_t from = first; from < changed_end; from++) {
+                const uint16_t j = (uint16_t)(network->inputs + from - unit->first);
+                if (j >= unit->count || !run->states[from].changed) continue;
+                const int32_t weight = weights_of(run, u)[j];
+                const int32_t *change = block_of(run, from);
+                if (weight == 0) continue;
+                for (size_t r = 0; r < count; r++) sums[r] = latest[r] + weight * change[r];
+                latest = sums;
+                changed = 1;
+            }
+        }
+        run->states[u].changed = (uint8_t)changed;
+        if (u < hidden && !changed) continue;
+
+        activate_all(block, latest, count, unit);
+        if (u >= hidden) continue;
+        int16_t *values = run->values + u * run->stride + start;
+        for (size_t r = 0; r < count; r++) block[r] = clamp32(block[r], HIDDEN_LIMIT) - values[r];
+        if (!reach)
+            for (size_t r = 0; r < count; r++) values[r] = (int16_t)(values[r] + block[r]);
+        changed_end = (uint16_t)(u + 1);
+    }
+    find_errors(run, errors, start, count);
+}
+
+static void update(dgann_kernels kernels, dgann_fit *run, uint16_t first, uint16_t last)
+{
+    (void)kernels;
+    int32_t *errors = block_of(run, run->network->hidden);
+    uint64_t loss = 0;
+    for (size_t start = 0; start < run->examples.rows; start += run->block) {
+        const size_t count = block_length(run, start);
+        flow(run, errors, first, last, 0, start, count);
+        for (uint16_t m = 0; m < run->network->outputs; m++) {
+            const int32_t *error = errors + m * run->block;
+            for (size_t r = 0; r < count; r++) loss += (uint32_t)(error[r] * error[r]);
+        }
+    }
+    run->loss = loss;
+    run->evaluations++;
+}
+
+DGANN_VECTORISED(update, (dgann_fit * run, uint16_t first, uint16_t last), (run, first, last))
+
+void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last)
+{
+    update_dispatch((dgann_kernels)run->kernels, run, first, last);
+}
+
+static void probe(dgann_kernels kernels, dgann_fit *run, uint16_t unit, int32_t reach)
+{
+    (void)kernels;
+    const int shift = square_shift(run->network);
+    int32_t *raised = block_of(run, run->network->hidden);
+    int32_t *lowered = block_of(run, unit_count(run->network));
+    for (size_t start = 0; start < run->examples.rows; start += run->block) {
+        const size_t count = block_length(run, start);
+        int32_t *slopes = run->wide_slopes + start, *curves = run->wide_curves + start;
+        flow(run, raised, unit, unit, reach, start, count);
+        flow(run, lowered, unit, unit, -reach, start, count);
+        for (size_t r = 0; r < count; r++) slopes[r] = curves[r] = 0;
+        for (uint16_t m = 0; m < run->network->outputs; m++) {
+            const int32_t *high = raised + m * run->block, *low = lowered + m * run->block;
+            for (size_t r = 0; r < count; r++) {
+                const int32_t gap = high[r] - low[r];
+                slopes[r] += gap * (high[r] + low[r]) >> shift;
+                curves[r] += gap * gap >> shift;
+            }
+        }
+    }
+    run->evaluations += 2;
+}
+
+DGANN_VECTORISED(probe, (dgann_fit * run, uint16_t unit, int32_t reach), (run, unit, reach))
+
+void dgann_fit_probe(dgann_fit *run, uint16_t unit, int32_t reach)
+{
+    probe_dispatch((dgann_kernels)run->kernels, run, unit, reach);
+}

@@ -1,0 +1,168 @@
+"""The `pydgann` command: its options, and how it ends. pydgann.commands does the work."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from pydgann import __version__
+from pydgann.cli import commands
+from pydgann.data.target import TASKS
+from pydgann.data.training import INPUT_TYPES
+from pydgann.errors import InputError, InputTypeError
+
+MISTAKE = 2
+INTERRUPTED = 130  # these two are what shells report for SIGINT and SIGPIPE
+PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = _parser().parse_args(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: commands.tell(f"warning: {message}")
+            status: int | None = options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout again as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except KeyboardInterrupt as interruption:
+        commands.tell(str(interruption) or "interrupted")
+        return INTERRUPTED
+    except (InputError, InputTypeError) as error:
+        commands.tell(f"error: {error}")
+        return MISTAKE
+    except OSError as error:
+        commands.tell(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        return MISTAKE
+    return status or 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="pydgann", description="Evolve tiny integer neural networks for microcontrollers.")
+    parser.add_argument("--version", action="version", version=f"pydgann {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Any, *groups: Any) -> None:
+        subparser = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        subparser.set_defaults(run=run)
+        for add_group in groups:
+            add_group(subparser)
+
+    command(commands.fit, _data, _outputs, _trainable, _fit_options, _search, _csv_options, _backend)
+    command(commands.solve, _solve_options, _outputs, _search, _encoding, _backend)
+    command(commands.predict, _model, _data, _csv_options, _backend)
+    command(commands.score, _model, _data, _score_options, _csv_options, _backend)
+    command(commands.export, _model, _outputs, _trainable)
+    command(commands.show, _model)
+    command(commands.vendor, _vendor_options)
+    return parser
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL.json")
+
+
+def _data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA.csv")
+
+
+def _outputs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        action="append",
+        required=True,
+        metavar="OUT",
+        help="a .json, .h or .svg; repeatable",
+    )
+    add("--name", metavar="IDENTIFIER", help="the prefix of the C names (default: the header's stem)")
+
+
+def _trainable(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trainable", action="store_true", help="let the C core refine the model on the chip"
+    )
+
+
+def _fit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--max-bytes", type=int, metavar="N", help="the flash budget, on a Cortex-M0+")
+    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    add("--test", metavar="FILE", help="rows to report a score on; they never affect the model")
+    add("--task", choices=TASKS, help="default: judged from the target")
+    add("--group", metavar="COLUMN", help="names each row's run; whole runs are held out")
+    add("--ignore", action="append", metavar="COLUMN", help="leave a column out; repeatable")
+    add(
+        "--keep",
+        action="append",
+        metavar="COLUMN",
+        help="learn from what looks like an identifier or a clock",
+    )
+    add("--categorical", action="append", metavar="COLUMN", help="read a column's numbers as categories")
+    add("--match-case", action="store_true", help="keep apart labels and categories that differ only in case")
+    add(
+        "--class-weight",
+        choices=("auto", "balanced", "none"),
+        default="auto",
+        help="auto weighs rare classes up",
+    )
+    add("--input-type", choices=INPUT_TYPES, help="the C type of a reading (default: judged from the data)")
+    add("--no-multiply", action="store_true", help="for chips with no multiplier")
+
+
+def _solve_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="a truth table, as CSV or Espresso PLA")
+    add(
+        "--target",
+        action="append",
+        metavar="COLUMN",
+        help="an output of a CSV; repeatable (default: the last)",
+    )
+    add("--hidden", type=int, metavar="N", help="hidden units (default: the fewest that can be found)")
+
+
+def _score_options(parser: argparse.ArgumentParser) -> None:
+    text = "the column of answers (default: the one that the model learned)"
+    parser.add_argument("--target", action="append", metavar="COLUMN", help=text)
+
+
+def _vendor_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("directory", metavar="DIR")
+    parser.add_argument(
+        "--arduino", action="store_true", help="write an Arduino library, with an example sketch"
+    )
+
+
+def _search(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seed", type=int, metavar="N", help="one seed gives one model (default: 0)")
+    add("--effort", type=int, metavar="N", help="scales the work, from 1 up")
+    add("--jobs", type=int, metavar="N", help="threads, which do not change the model (default: all cores)")
+
+
+def _encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of the file, such as cp1252 (default: utf-8)")
+
+
+def _csv_options(parser: argparse.ArgumentParser) -> None:
+    _encoding(parser)
+    parser.add_argument("--header", choices=("yes", "no"), help="whether the file has one (default: judged)")
+
+
+def _backend(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", choices=("c", "python"), help="the core to run (default: c)")

@@ -1,0 +1,26 @@
+"""Small integer functions that the twin shares with the code above the seam."""
+
+from collections.abc import Iterable
+from operator import mul
+
+
+def clamp(value: int, limit: int) -> int:
+    return limit if value > limit else -limit if value < -limit else value
+
+
+def clamp_all(values: list[int], limit: int) -> list[int]:
+    if min(values, default=0) >= -limit and max(values, default=0) <= limit:
+        return values
+    return [limit if value > limit else -limit if value < -limit else value for value in values]
+
+
+def dot(a: Iterable[int], b: Iterable[int]) -> int:
+    return int(sum(map(mul, a, b)))
+
+
+def luby(n: int) -> int:
+    """Term n of the restart schedule of Luby, Sinclair and Zuckerman: 1, 1, 2, 1, 1, 2, 4, ..."""
+    n += 1
+    while n & n + 1:
+        n -= (1 << n.bit_length() - 1) - 1
+    return (n + 1) // 2

@@ -1,0 +1,192 @@
+"""Twin of csrc/fit.c."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+
+from pydgann.checks import whole_number
+from pydgann.core.arithmetic import clamp, dot
+from pydgann.core.descent import HIGHEST_SHIFT, MAX_MASS, MAX_ROWS, Examples, Limits
+from pydgann.core.network import OUTPUT_LIMIT, Activation, Network, Unit, unit_mass
+from pydgann.core.pure.descent_increment import NO_BOUNDS, Outcome, UnitLimits, increment
+from pydgann.core.pure.descent_rows import Rows
+from pydgann.core.pure.random import Random
+from pydgann.errors import InputError
+
+LOWEST_RANGE = 6
+FIRST_RANGE = 9
+HIGHEST_RANGE = 12
+TRIES = 3
+_NO_LIMITS = Limits()
+
+Saved = tuple[list[int], int]  # a unit's weights and bias
+
+
+class Fit:
+    def __init__(
+        self, network: Network, examples: Examples, seed: int, keep_weights: bool, outputs_only: bool
+    ) -> None:
+        whole_number("the number of rows", examples.rows, 1, MAX_ROWS)
+        for u, unit in enumerate(network.units):
+            whole_number("a shift", unit.shift, int(u >= len(network.hidden)), HIGHEST_SHIFT)
+        self._rows = Rows(network, examples)
+        self._units = self._rows.units
+        self._trained = range(len(network.hidden) if outputs_only else 0, len(self._units))
+        self._limits = _NO_LIMITS
+        self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
+        self._ranges = [FIRST_RANGE] * len(self._units)
+        self._random = Random(seed)
+        for u in () if keep_weights else self._trained:
+            self._draw_unit(u)
+        self._earlier: list[Saved] = []
+        self._visit = self._streak = self._settled = 0
+        self._start_sweeps()
+
+    def _save(self, u: int) -> Saved:
+        return self._units[u].weights.copy(), self._units[u].bias
+
+    def _restore(self, u: int, saved: Saved) -> None:
+        self._units[u].weights, self._units[u].bias = saved[0].copy(), saved[1]
+
+    def _too_heavy(self, u: int) -> bool:
+        return unit_mass(self._units[u].bias, self._units[u].weights) > MAX_MASS
+
+    def _differs_freely(self, u: int, other: list[int]) -> bool:
+        genes = zip(self._units[u].weights, other, self._own[u].strides, strict=True)
+        return all(weight == alternative or stride == 1 for weight, alternative, stride in genes)
+
+    def _charge(self, u: int) -> int:
+        weights, limits = self._units[u].weights, self._limits
+        return (limits.decay * dot(weights, weights) >> 16) + (limits.price * sum(map(abs, weights)) >> 8)
+
+    def _objective(self) -> int:
+        return self._rows.loss + sum(map(self._charge, range(len(self._units))))
+
+    def _update_all(self) -> None:
+        self._rows.update(0, len(self._units) - 1)
+
+    def _draw_unit(self, u: int) -> None:
+        unit, is_hidden = self._units[u], u < self._rows.hidden
+        count, one = max(len(unit.weights), 1), 1 << unit.shift
+        radius = 2 * one >> count.bit_length() // 2 + (0 if is_hidden else 2)
+        if is_hidden and unit.activation > Activation.RELU:
+            radius = (one << 1 + self._random.below(3)) // count + 1
+        radius = min(radius, MAX_MASS // 4 // count)
+        row = self._random.bits() * self._rows.count >> 32
+        unit.weights = [self._random.within(radius) for _ in unit.weights]
+        through = (source[row] for source in self._rows.sources[unit.first :])
+        unit.bias = -dot(unit.weights, through) if is_hidden else 0
+
+    def _settle(self, u: int, saved: Saved, to_beat: int) -> int:
+        unit, (before, old_bias) = self._units[u], saved
+        for failed in range(TRIES):
+            if not self._too_heavy(u):
+                self._rows.update(u, u)
+                if self._rows.loss + self._charge(u) <= to_beat:
+                    return failed
+            if not self._differs_freely(u, before):
+                break
+            unit.weights = [3 * old + new + 2 >> 2 for old, new in zip(before, unit.weights, strict=True)]
+            unit.bias = old_bias - (old_bias >> 2) + (unit.bias >> 2)
+        self._restore(u, saved)
+        self._rows.update(u, u)
+        return TRIES
+
+    def _visit_unit(self, u: int) -> None:
+        saved, old_loss, old_charge, span = self._save(u), self._rows.loss, self._charge(u), self._ranges[u]
+        reach_bits = span + self._units[u].shift
+        outcome = increment(self._rows, u, reach_bits, self._limits, self._own[u], self._random)
+        if outcome != Outcome.NO_RESPONSE:
+            failed = self._settle(u, saved, old_loss + old_charge)
+            if failed == TRIES and span == LOWEST_RANGE:
+                span += self._random.below(8)
+            else:
+                span += 1 if not failed and outcome == Outcome.CUT_SHORT else -1
+        elif span < HIGHEST_RANGE:
+            span += 3
+        elif u < self._rows.hidden and self._limits.strides is None:
+            self._draw_unit(u)
+            self._settle(u, saved, old_loss + self._charge(u))
+            self._settled += self._charge(u) - old_charge
+        self._ranges[u] = max(LOWEST_RANGE, min(span, HIGHEST_RANGE))
+
+    def _undo_sweep(self) -> None:
+        for u in self._trained:
+            self._restore(u, self._earlier[u])
+        self._streak = self._streak * 3 // 4
+        self._update_all()
+
+    def _repeat_history(self) -> None:
+        share, now = 256 * self._streak // (self._streak + 3), self._objective()
+        allowed, self._settled = now + 4 * (self._settled - now), now
+        for u in self._trained:
+            unit, (older, older_bias) = self._units[u], self._earlier[u]
+            self._earlier[u] = self._save(u)
+            if not self._differs_freely(u, older):
+                continue
+            unit.bias = clamp(unit.bias + ((unit.bias >> 8) - (older_bias >> 8)) * share, OUTPUT_LIMIT)
+            unit.weights = [
+                weight and self._own[u].within_bounds(weight + ((weight - old) * share + 128 >> 8))
+                for weight, old in zip(unit.weights, older, strict=True)
+            ]
+            if self._too_heavy(u):
+                self._restore(u, self._earlier[u])
+        if share:
+            self._update_all()
+            if self._objective() > allowed:
+                self._undo_sweep()
+
+    def step(self, visits: int) -> None:
+        units = len(self._units)
+        for _ in range(visits):
+            if self._visit == 0:
+                self._repeat_history()
+            elif units - self._visit in self._trained:
+                self._visit_unit(units - self._visit)
+            self._visit = (self._visit + 1) % (units + 1)
+            if self._visit:
+                continue
+            if self._objective() > self._settled:
+                self._undo_sweep()
+            else:
+                self._streak = min(self._streak + 1, 255)
+
+    def _start_sweeps(self) -> None:
+        if any(map(self._too_heavy, range(len(self._units)))):
+            raise InputError("a unit's weights are too large to train")
+        self._earlier = list(map(self._save, range(len(self._units))))
+        self._visit = self._streak = 0
+        self._update_all()
+        self._settled = self._objective()
+
+    def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
+        if self._limits is _NO_LIMITS:  # the core records no means or curvatures before this call
+            self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
+        self._limits = limits
+        flat, strides = iter(weights), iter(limits.strides or [1] * len(weights))
+        for u, (unit, own) in enumerate(zip(self._units, self._own, strict=True)):
+            unit.weights, unit.bias = list(islice(flat, len(unit.weights))), biases[u]
+            own.strides = list(islice(strides, len(unit.weights)))
+            own.lowest, own.highest = limits.bounds[2 * u : 2 * u + 2] if limits.bounds else NO_BOUNDS
+        self._start_sweeps()
+
+    def loss(self) -> int:
+        return self._rows.loss
+
+    def evaluations(self) -> int:
+        return self._rows.evaluations
+
+    def network(self) -> Network:
+        units = tuple(Unit(tuple(u.weights), u.bias, u.activation, u.first, u.shift) for u in self._units)
+        return Network(self._rows.inputs, units[: self._rows.hidden], units[self._rows.hidden :])
+
+    def weights(self) -> list[int]:
+        return list(chain.from_iterable(unit.weights for unit in self._units))
+
+    def biases(self) -> list[int]:
+        return [unit.bias for unit in self._units]
+
+    def means(self) -> list[int]:
+        return list(chain.from_iterable(own.means for own in self._own))
+
+    def curvatures(self) -> list[int]:
+        return list(chain.from_iterable(own.curvatures for own in self._own))

@@ -1,0 +1,1 @@
+"""A model as C: the header, and the forms that its code can take."""

@@ -1,0 +1,230 @@
+"""The loop that turns readings into inputs, specialised to what the features need."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from pydgann.core.arithmetic import clamp
+from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType, integer_to_fixed
+from pydgann.export.c.text import (
+    Table,
+    block,
+    factored,
+    function,
+    literal,
+    scaled_up,
+    signed_type,
+    type_bytes,
+)
+from pydgann.export.graph import Graph
+
+READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
+READING_RANGES = ((-1, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))  # from just below the least
+_IS_MISSING = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The loop's code. Its `kind` is one of:
+
+    copy     the readings themselves
+    equal    whether a reading equals its centre
+    above    whether a reading exceeds its centre
+    shifted  levels that cannot pass their limit
+    levels   levels
+    mixed    levels and tests of any sort
+    """
+
+    input_type: InputType
+    kind: str
+    fields: dict[str, str]  # the C type of each of step, scale, centre and test that the table holds
+    count: int
+    scale: int = 0  # the highest
+    centre_shift: int = 0
+    limit: int = 1
+    on: int = 1
+
+    @cached_property
+    def variant(self) -> str:
+        """Names all that decides the size of the code."""
+        words = [self.input_type.name.lower(), self.kind]
+        words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
+        largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
+        words += (
+            ["on"] * ("on" in self._constants) + ["saturating"] * self._saturates + ["wide"] * (largest > 255)
+        )
+        return " ".join(words)
+
+    @property
+    def alignment(self) -> int:
+        return max(map(type_bytes, self.fields.values()), default=1)
+
+    @cached_property
+    def table_bytes(self) -> int:
+        return -(-sum(map(type_bytes, self.fields.values())) // self.alignment) * self.alignment * self.count
+
+    def tables(self, columns: dict[str, list[int]]) -> list[Table]:
+        rows = zip(*(columns[name] for name in self.fields), strict=True)
+        items = ["{" + ", ".join(map(literal, row)) + "}" for row in rows]
+        return [Table("m_features", "m_feature_t", self.alignment, items)] if self.fields else []
+
+    def row_type(self) -> str:
+        members = [f"{c_type} {name};" for name, c_type in self.fields.items()]
+        return block("typedef struct {", members, "} m_feature_t;") if self.fields else ""
+
+    def code(self, value_type: str) -> str:
+        reading = "*x" if "step" in self.fields else "x[i]"
+        body = [
+            "M_OPAQUE(i);",
+            *(f"int32_t {name} = {value};\nM_OPAQUE({name});" for name, value in self._constants.items()),
+            f"x += {self._field('step')};" if "step" in self.fields else "",
+            *self._value(reading),
+            f"values[i] = ({value_type})value;",
+            "feature++;" if self.fields else "",
+        ]
+        return function(
+            f"static inline void m_encode({value_type} *values, const m_input_t *x)",
+            [
+                "const m_feature_t *feature = m_features;\nM_OPAQUE(feature);" if self.fields else "",
+                f"int i = {self.count - 1};",
+                block("do {", body, "} while (--i >= 0);"),
+            ],
+        )
+
+    @property
+    def _constants(self) -> dict[str, int]:
+        limit = {"limit": self.limit} if self.kind in ("levels", "mixed") else {}
+        return limit | ({"on": self.on} if self.kind in ("equal", "above") and self.on > 1 else {})
+
+    @property
+    def _saturates(self) -> bool:
+        """Whether scaling can pass 2^30."""
+        return self.input_type == InputType.INT32 and self.kind in ("levels", "mixed") and self.scale >= 0
+
+    def _field(self, name: str) -> str:
+        return f"M_READ({self.fields[name]}, &feature->{name})"
+
+    def _value(self, reading: str) -> list[str]:
+        if self.kind == "copy":
+            return [f"const int value = {reading};"]
+        centre = scaled_up(self._field("centre"), self.centre_shift)
+        if self.kind in ("equal", "above"):
+            test = f"{reading} {'==' if self.kind == 'equal' else '>'} {centre}"
+            return [f"const int32_t value = {test}{' ? on : 0' if self.on > 1 else ''};"]
+        lines = [*self._fixed(reading), f"value -= {centre};"]
+        if self.kind == "shifted":
+            return lines
+        missing = _IS_MISSING[self.input_type]
+        if self.kind == "mixed":
+            lines += ["M_OPAQUE(value);", "int sign = value < 0 ? 1 : value == 0 ? 2 : 4;", "M_OPAQUE(sign);"]
+        lines += ["if (value > limit) value = limit;", "if (value + limit < 0) value = -limit;"]
+        if self.kind == "levels":
+            return [*lines, missing and f"if ({missing}) value = 0;"]
+        return [
+            *lines,
+            missing and f"if ({missing}) value = 0, sign = 8;",
+            f"const int test = {self._field('test')}; /* 0 for a level, or the signs that switch it on */",
+            f"int32_t on = {self.on};\nM_OPAQUE(on);",
+            "if (test) value = test & sign ? on : 0;",
+        ]
+
+    def _fixed(self, reading: str) -> list[str]:
+        """Declares `value` as reading * 2^scale. The table's `scale` says how far below `up` that is."""
+        up = max(self.scale, 0)
+        down = self._field("scale") if "scale" in self.fields else str(up - self.scale)
+        if self.input_type == InputType.FLOAT:
+            return [
+                "union { float number; uint32_t bits; } reading;",
+                f"reading.number = {reading};",
+                f"int down = {157 - up} + {down} - (int)(reading.bits << 1 >> 24);",
+                "M_OPAQUE(down);",
+                "int32_t value = INT32_C(1) << 30; /* the mantissa's leading 1 */",
+                "if (down > 0)",
+                "    value = (value | (int32_t)(reading.bits << 9 >> 2)) >> (down < 31 ? down : 31);",
+                "M_OPAQUE(value);",
+                "if (reading.bits >> 31) value = -value;",
+            ]
+        lines = [f"const int32_t reading = {reading};"]
+        if not self._saturates:
+            shift = "" if down == "0" else f" >> {down}"
+            return [*lines, f"int32_t value = {scaled_up('reading', up)}{shift};"]
+        return [
+            *lines,
+            f"int up = {up} - {down};",
+            "M_OPAQUE(up);",
+            "int32_t value = reading;",
+            "if (up < 0) value >>= -up, up = 0;",
+            "const int32_t most = INT32_C(1) << 30 >> up;",
+            "value = (int32_t)((uint32_t)(value > most ? most : value < -most ? -most : value) << up);",
+        ]
+
+
+def _threshold(encoding: Encoding, feature: Feature) -> int | None:
+    """The integer reading above which the feature is on, if that is all there is to it."""
+    if feature.test == LEVEL:
+        plain = encoding.input_type == InputType.UINT8 and feature.scale == feature.centre == 0
+        return 0 if plain and encoding.limit == encoding.on == 1 else None
+    if feature.test not in (IF_ABOVE, IF_ABOVE | IF_EQUAL):
+        return None
+    least = feature.centre + (feature.test == IF_ABOVE)
+    threshold = (least - 1) >> feature.scale if feature.scale > 0 else (least << -feature.scale) - 1
+    low, high = READING_RANGES[encoding.input_type]
+    return min(max(threshold, low), high)
+
+
+def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
+    """The simplest kind of loop that serves, and its centres."""
+    centres = [feature.centre for feature in features]
+    tests = {feature.test for feature in features}
+    unscaled = not any(feature.scale for feature in features)
+    bytes_in = encoding.input_type == InputType.UINT8
+    if bytes_in and tests == {LEVEL} and unscaled and not any(centres) and encoding.limit >= 255:
+        return "copy", centres
+    if encoding.input_type != InputType.FLOAT:
+        if tests == {IF_EQUAL} and unscaled and encoding.input_type.missing not in centres:
+            return "equal", centres
+        thresholds = [t for feature in features if (t := _threshold(encoding, feature)) is not None]
+        if len(thresholds) == len(features):
+            return "above", thresholds
+    if tests != {LEVEL}:
+        return "mixed", centres
+    ends = (integer_to_fixed(end, f.scale) - f.centre for f in features for end in (0, 255))
+    return "shifted" if bytes_in and all(
+        clamp(end, encoding.limit) == end for end in ends
+    ) else "levels", centres
+
+
+def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]]:
+    """The loop, the columns of its table, and the place in values[] of each of the graph's features."""
+    encoding, features = graph.encoding, graph.features or [Feature(0)]
+    kind, centres = _kind(encoding, features)
+    count, at = len(features), [feature.column for feature in features]
+    steps = [after - before for before, after in pairwise([0, *at])]
+    far = max(steps) > 255  # rare, so one layout of the table serves
+    columns: dict[str, list[int]] = {}
+    types = {"step": "uint16_t" if far else "uint8_t", "scale": "uint8_t", "test": "uint8_t"}
+    scale = centre_shift = 0
+    compares = kind in ("equal", "above")
+    if kind != "copy":
+        columns["centre"], centre_shift = (centres, 0) if compares or far else factored(centres)
+        unsigned = (
+            compares and encoding.input_type == InputType.UINT8 and min(centres) >= 0 and max(centres) <= 255
+        )
+        types["centre"] = "int32_t" if far else "uint8_t" if unsigned else signed_type(columns["centre"])
+    if at != list(range(count)):
+        columns["step"] = steps
+    if kind in ("shifted", "levels", "mixed"):
+        scales = [feature.scale for feature in features]
+        scale = max(scales)
+        if min(scales) < scale:
+            columns["scale"] = [max(scale, 0) - own for own in scales]
+    if kind == "mixed":
+        columns["test"] = [feature.test for feature in features]
+    fields = {name: types[name] for name in columns}  # widest first, so that only the end is padded
+    encoder = Encoder(
+        encoding.input_type, kind, fields, count, scale, centre_shift, encoding.limit, encoding.on
+    )
+    # The loop fills values[] from the end, while any steps walk x[] from its start.
+    if "step" in columns:
+        return encoder, columns, list(range(count))[::-1]
+    return encoder, {name: column[::-1] for name, column in columns.items()}, list(range(count))

@@ -1,0 +1,172 @@
+"""Picks the smallest form that holds a network exactly."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pydgann.core.encoding import Encoding, InputType
+from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Activation, Network
+from pydgann.data.schema import Answer, Bits, Numbers
+from pydgann.errors import InputError
+from pydgann.export.c.encoder import Encoder, plan_encoder
+from pydgann.export.c.network.general import OFFSET_BYTES, UNIT_BYTES, General, general_tables, span
+from pydgann.export.c.network.loop import RANKED_LIMIT, Loop
+from pydgann.export.c.network.packing import packings
+from pydgann.export.c.network.program import Program
+from pydgann.export.c.network.walk import Walk
+from pydgann.export.c.text import Table, type_bytes
+from pydgann.export.graph import Graph, Node, live_graph
+
+THRESHOLDS = (Activation.STEP, Activation.SIGN)
+_CODE_SPREAD = 40  # no packing's code is this much shorter than another's
+_ACTIVATIONS = {Activation.STEP: "step", Activation.RELU: "relu", Activation.TANH: "tanh"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    program: Program
+    flash_bytes: int
+    features: dict[str, list[int]]  # the columns of the encoder's table
+    network_tables: Callable[[], list[Table]]  # put off, as most plans are only weighed
+
+    def tables(self) -> list[Table]:
+        """Narrowest first: gcc lays them out in reverse, which then needs no padding."""
+        encoder = self.program.encoder
+        tables = self.network_tables() + (encoder.tables(self.features) if encoder else [])
+        return sorted(tables, key=lambda table: table.alignment)
+
+
+def plan(encoding: Encoding, network: Network, answer: Answer) -> Plan:
+    if isinstance(answer, Bits):  # only the sign of each sum matters
+        if any(unit.activation not in THRESHOLDS for unit in network.outputs):
+            raise InputError("the outputs of a truth table must be threshold units")
+        outputs = tuple(replace(unit, activation=Activation.LINEAR, shift=0) for unit in network.outputs)
+        network = replace(network, outputs=outputs)
+    offsets = [quantity.offset for quantity in answer.quantities] if isinstance(answer, Numbers) else []
+    head = _head(answer, len(network.outputs))
+    compact = _compact_plans(live_graph(encoding, network), head, offsets)
+    best = min(compact, key=lambda plan: plan.flash_bytes, default=None)
+    return best or _general_plan(live_graph(encoding, network, may_add_only=False), head, offsets)
+
+
+def _head(answer: Answer, outputs: int) -> str:
+    if isinstance(answer, Numbers):
+        return "value" if outputs == 1 else "store"
+    if outputs == 1:
+        return "sign"
+    if isinstance(answer, Bits):
+        return "bits" if outputs <= 32 else "store_bits"
+    return "argmax"
+
+
+def _general_plan(graph: Graph, head: str, offsets: list[int]) -> Plan:
+    encoder, features, places = plan_encoder(graph)
+    places = places[: len(graph.features)] + [encoder.count + n for n in range(len(graph.hidden))]
+    wide = any(_reach(n) + abs(o) > OUTPUT_LIMIT for n, o in zip(graph.outputs, offsets, strict=False))
+    number_type = "int64_t" if wide else "int32_t" if offsets else ""
+    general = General(head, encoder.count, len(graph.hidden), len(graph.outputs), number_type)
+    program, nodes = Program(encoder, general), graph.hidden + graph.outputs[::-1]
+    unit_bytes = sum(UNIT_BYTES + 2 * len(span(node, places)) for node in nodes)
+    assert program.code_bytes is not None
+    size = program.code_bytes + encoder.table_bytes + unit_bytes + OFFSET_BYTES * len(offsets)
+    return Plan(program, size, features, partial(general_tables, nodes, places, offsets))
+
+
+def _reach(output: Node) -> int:
+    """How far from 0 an output can be."""
+    if output.activation not in (Activation.LINEAR, Activation.RELU):
+        return HIDDEN_LIMIT
+    return min(max(-(output.low >> output.shift), output.high >> output.shift), OUTPUT_LIMIT)
+
+
+def _with_one_shift(nodes: list[Node]) -> list[Node]:
+    shift = max((node.shift for node in nodes), default=0)
+    return [node.scaled(shift) for node in nodes]
+
+
+def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan]:
+    """Ways to write the graph as a Loop: one kind of hidden unit, linear outputs, 32-bit sums."""
+    kinds = {node.activation for node in graph.hidden}
+    if len(kinds) > 1 or kinds - _ACTIVATIONS.keys() or any(node.activation for node in graph.outputs):
+        return
+    activation = _ACTIVATIONS[kinds.pop()] if kinds else ""
+    hidden = graph.hidden if activation == "step" else _with_one_shift(graph.hidden)
+    outputs = _with_one_shift(graph.outputs)
+    if offsets:
+        outputs = [node.plus(offset) for node, offset in zip(outputs, offsets, strict=True)]
+    largest_sum = max(max(-node.low, node.high) for node in hidden + outputs)
+    if largest_sum > OUTPUT_LIMIT:
+        return
+    peak = max(node.high >> node.shift for node in hidden) if activation == "relu" else 1
+    can_rank = (
+        head == "argmax" and largest_sum < RANKED_LIMIT and len(outputs) <= 256 and not outputs[0].shift
+    )
+    encoder, features, places = plan_encoder(graph)
+
+    for wiring in _wirings(len(graph.features), hidden, outputs):
+        bytes_serve = wiring == "streamed" or (activation != "tanh" and peak <= 255)
+        for layout, readers in _layouts(graph, encoder, features, places, wiring, bytes_serve):
+            walk = Walk.of(wiring, layout, graph, hidden, outputs)
+            enough = math.inf
+            for packing, weight_bytes in packings(walk.rows, walk.weight_bits, dense=wiring != "cascade"):
+                if weight_bytes > enough:
+                    break
+                bias_type = walk.table_type(packing)
+                table_bytes = weight_bytes + len(walk.cells) * type_bytes(bias_type or packing.cell_type)
+                ranks = can_rank and wiring == "flat" and packing.cell_type == "uint32_t"
+                for reader, source_type in readers:
+                    loop = Loop(
+                        wiring,
+                        packing,
+                        "ranked" if ranks else head,
+                        source_type,
+                        multiplies=not graph.binary,
+                        activation="clamped_relu" if peak > HIDDEN_LIMIT else activation,
+                        bias_type=bias_type,
+                        width=walk.rows[0][1],
+                        hidden=len(hidden),
+                        outputs=len(outputs),
+                        start=walk.rows[0][0][0][0],
+                        bias_shift=walk.bias_shifts[0],
+                        output_bias_shift=walk.bias_shifts[-1],
+                        hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
+                        output_shift=outputs[0].shift,
+                        lone_bias=outputs[0].bias,
+                    )
+                    program = Program(reader, loop)
+                    if code_bytes := program.code_bytes:
+                        size = code_bytes + table_bytes + (reader.table_bytes if reader else 0)
+                        yield Plan(program, size, features, partial(walk.tables, packing))
+                        enough = min(enough, weight_bytes + _CODE_SPREAD)
+                        break
+
+
+def _wirings(inputs: int, hidden: list[Node], outputs: list[Node]) -> list[str]:
+    if not hidden:
+        return ["lone" if len(outputs) == 1 else "flat"]
+    one_layer = all(node.links[-1][0] < inputs for node in hidden if node.links) and all(
+        node.links[0][0] >= inputs for node in outputs if node.links
+    )
+    if not one_layer:
+        return ["cascade"]
+    return ["streamed"] if len(outputs) == 1 else ["layered", "cascade"]
+
+
+def _layouts(
+    graph: Graph,
+    encoder: Encoder,
+    features: dict[str, list[int]],
+    places: list[int],
+    wiring: str,
+    bytes_serve: bool,
+) -> Iterator[tuple[list[int], list[tuple[Encoder | None, str]]]]:
+    """Where the inputs may lie, and what can put them there and as which type, the cheaper first."""
+    if not bytes_serve or encoder.input_type != InputType.UINT8:
+        yield places, [(encoder, "int16_t")]
+        return
+    yield places, [(encoder, "uint8_t"), (encoder, "int16_t")]
+    columns = [feature.column for feature in graph.features] or [0]
+    nonzero = graph.binary and encoder.kind == "above" and not any(features["centre"])
+    if (encoder.kind == "copy" or nonzero) and len(set(columns)) == len(columns) and wiring != "cascade":
+        yield columns, [(None, "uint8_t")]

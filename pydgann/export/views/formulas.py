@@ -1,0 +1,133 @@
+"""A network as formulas in the user's column names and units."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pydgann.core.encoding import LEVEL, Feature, InputType
+from pydgann.core.network import ONE, Activation
+from pydgann.data.schema import Classes, Numbers, Quantity
+from pydgann.export.c.encoder import READING_RANGES
+from pydgann.export.graph import Graph, Node, live_graph
+from pydgann.export.views.terms import in_column_units, input_name, output_names
+from pydgann.wording import printable
+
+if TYPE_CHECKING:
+    from pydgann.model import Model
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class _Source:
+    text: str
+    gain: float  # the network's integer for each 1 of what the text shows
+
+
+def describe(model: "Model") -> str:
+    graph = live_graph(model.encoding, model.network, may_add_only=False)
+    sources = [_input(model, feature) for feature in graph.features]
+    sources += [_Source(f"h{n}", _gain(node)) for n, node in enumerate(graph.hidden, 1)]
+    hidden = [_line(f"h{n}", _unit(node, sources)) for n, node in enumerate(graph.hidden, 1)]
+    names, answer = output_names(model), model.answer
+    if isinstance(answer, Numbers):
+        formulas = [
+            _number(node, sources, q) for node, q in zip(graph.outputs, answer.quantities, strict=True)
+        ]
+    else:
+        formulas = [_unit(node, sources) for node in graph.outputs]
+    heading = "Outputs"
+    if isinstance(answer, Classes):
+        heading = f"Scores: {printable(answer.name)} is the class with the highest"
+        if len(names) > 1:
+            names = [f"score({name})" for name in names]
+        else:
+            other = printable(str(answer.labels[0]))
+            heading = f"Score: {printable(answer.name)} is {names[0]} from 0 up, and otherwise {other}"
+            names = ["score"]
+    sections = {
+        "Ranges: a reading beyond its range counts as the nearer end": _ranges(model, graph),
+        "Hidden units": hidden,
+        heading: list(map(_line, names, formulas)),
+    }
+    text = "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
+    has_tests = any(source.text[:1] == "[" for source in sources) or any(
+        node.activation == Activation.STEP for node in graph.hidden + graph.outputs
+    )
+    return text + "\n\n[...] is 1 where it holds, and otherwise 0." * has_tests
+
+
+def _input(model: "Model", feature: Feature) -> _Source:
+    name = input_name(model.schema, feature)
+    if feature.test != LEVEL:
+        return _Source(f"[{name}]", model.encoding.on)
+    if feature.centre:
+        name = (
+            f"({name} {'-' if feature.centre > 0 else '+'} {in_column_units(feature, abs(feature.centre))})"
+        )
+    return _Source(name, 2.0**feature.scale)
+
+
+def _ranges(model: "Model", graph: Graph) -> list[str]:
+    """A line for each level that does not follow its reading over the whole of the input type."""
+    input_type, limit, lines = model.schema.input_type, model.encoding.limit, []
+    for feature, ends in zip(graph.features, graph.ranges, strict=False):
+        follows = input_type != InputType.FLOAT and feature.scale == feature.centre == 0
+        if feature.test == LEVEL and not (follows and limit >= READING_RANGES[input_type][1]):
+            low, high = (in_column_units(feature, feature.centre + end) for end in ends)
+            lines.append(f"  {input_name(model.schema, feature)}: {low} to {high}")
+    return lines
+
+
+def _gain(node: Node) -> int:
+    return ONE if node.activation in (Activation.SIGN, Activation.TANH, Activation.LOGISTIC) else 1
+
+
+def _sum(node: Node, sources: list[_Source], factor: float, constant: float) -> list[str]:
+    """The terms of factor * (the weighted sources) + constant, each after its sign."""
+    terms = [(weight * sources[s].gain * factor, sources[s].text) for s, weight in node.links]
+    words = [
+        _signed(size) + " " + text if abs(size) != 1 else _signed(size)[:2] + text for size, text in terms
+    ]
+    words += [_signed(constant, 10)] if constant or not words else []
+    return [words[0].removeprefix("+ ").replace("- ", "-", words[0][0] == "-"), *words[1:]]
+
+
+def _signed(number: float, digits: int = 6) -> str:
+    return f"{'-' if number < 0 else '+'} {abs(number):.{digits}g}"
+
+
+def _enclosed(opening: str, words: list[str], closing: str) -> list[str]:
+    words = [opening + words[0], *words[1:]]
+    return [*words[:-1], words[-1] + closing]
+
+
+def _unit(node: Node, sources: list[_Source]) -> list[str]:
+    if node.activation == Activation.STEP:
+        return _enclosed("[", _sum(node, sources, 1, 0), f" >= {-node.bias}]")
+    factor = 2.0**-node.shift / _gain(node)
+    words = _sum(node, sources, factor, node.bias * factor)
+    return (
+        words
+        if node.activation == Activation.LINEAR
+        else _enclosed(f"{node.activation.name.lower()}(", words, ")")
+    )
+
+
+def _number(node: Node, sources: list[_Source], quantity: Quantity) -> list[str]:
+    step = 2.0**-quantity.shift
+    if node.activation == Activation.LINEAR:
+        factor = 2.0**-node.shift * step
+        return _sum(node, sources, factor, node.bias * factor + quantity.offset * step)
+    return _enclosed(
+        f"{_gain(node) * step:.6g} ", _unit(node, sources), f" {_signed(quantity.offset * step, 10)}"
+    )
+
+
+def _line(name: str, words: list[str]) -> str:
+    """Wrapped between terms only, since names may hold spaces."""
+    lines = [f"  {name} ="]
+    for word in words:
+        if len(lines[-1]) + len(word) >= _WIDTH:
+            lines.append("     ")
+        lines[-1] += f" {word}"
+    return "\n".join(lines)

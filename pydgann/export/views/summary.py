@@ -1,0 +1,141 @@
+"""A model's size and results, as text for a terminal."""
+
+import math
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pydgann.core.encoding import InputType
+from pydgann.data.schema import Answer, Classes, Label, Numbers, answer_names
+from pydgann.report import Report, Trial
+from pydgann.wording import counted, printable
+
+if TYPE_CHECKING:
+    from pydgann.model import Model
+    from pydgann.scores import Scores
+
+_WIDTH = 100
+_MOST_NAMES = 40
+_MOST_CONFUSION_COLUMNS = 16
+_MOST_BUDGETS = 8
+
+
+def summary(model: "Model") -> str:
+    parts = [size(model)]
+    report = model.report
+    if report is not None:
+        if report.held_out:
+            parts[0] += "\n" + _entry(
+                "Held out", f"{report.held_out:,} of {report.rows:,} rows: {report.validation}"
+            )
+            parts += [results(model.answer, report, "held-out rows"), _budgets(model.answer, report)]
+        else:
+            parts[0] += "\n" + _entry(
+                "Held out", f"no rows, so there is no score to report: {report.validation}"
+            )
+        notes = [*report.notes, *["The search was stopped early."] * report.stopped_early]
+        parts.append("\n".join(_entry("Note", note) for note in notes))
+    return "\n\n".join(filter(None, parts))
+
+
+def size(model: "Model") -> str:
+    used, input_type = model.used_columns, model.schema.input_type
+    c_type = "float" if input_type is InputType.FLOAT else f"{input_type.name.lower()}_t"
+    names = ", ".join(used[:_MOST_NAMES]) + ", ..." * (len(used) > _MOST_NAMES)
+    network = f"{counted(model.hidden, 'hidden unit')} and {counted(model.network.connections, 'connection')}"
+    lines = (
+        _entry("Model", f"predicts {', '.join(answer_names(model.answer))}, with {network}"),
+        _entry("Flash", f"{model.flash_bytes:,} bytes on a Cortex-M0+"),
+        _entry(
+            "Inputs",
+            f"{len(used):,} of {len(model.schema.columns):,} columns, as {c_type}: {names or 'none'}",
+        ),
+    )
+    return "\n".join(lines)
+
+
+def results(answer: Answer, scores: "Report | Scores", rows: str) -> str:
+    """The score beside its baseline, then the detail. `rows` says which rows they come from."""
+    score, baseline = _figure(answer, scores.score), _figure(answer, scores.baseline)
+    if isinstance(answer, Numbers):
+        text = _entry("R^2", f"{score} on {rows}; always answering the mean gives {baseline}")
+        if scores.typical_error is None or scores.largest_error is None:
+            return text
+        return f"{text}\n" + _entry(
+            "Error", f"median {_rounded(scores.typical_error)}, largest {_rounded(scores.largest_error)}"
+        )
+    text = _entry("Accuracy", f"{score} on {rows}; always giving the commonest answer gets {baseline}")
+    if scores.confusion is None or not isinstance(answer, Classes):
+        return text
+    return f"{text}\n\n{_confusion(answer.labels, scores.confusion)}"
+
+
+def _confusion(labels: Sequence[Label], confusion: Sequence[Sequence[int]]) -> str:
+    names = [printable(str(label)) for label in labels]
+    is_narrow = len(names) <= _MOST_CONFUSION_COLUMNS
+    table = [["true class", "rows", "recall", "answered:", *(names if is_narrow else ["most often wrongly"])]]
+    for index, (name, counts) in enumerate(zip(names, confusion, strict=True)):
+        recall = _percent(counts[index] / sum(counts)) if any(counts) else "-"
+        mistakes, mistaken = max(
+            (count, names[other]) for other, count in enumerate(counts) if other != index
+        )
+        detail = (
+            [f"{n:,}" for n in counts] if is_narrow else [f"{mistaken} ({mistakes:,})" if mistakes else "-"]
+        )
+        table.append([name, f"{sum(counts):,}", recall, "", *detail])
+    return _aligned(table)
+
+
+def _budgets(answer: Answer, report: Report) -> str:
+    """The candidates that no smaller one matched."""
+    front: list[Trial] = []
+    for trial in sorted(report.history, key=lambda trial: (trial.flash_bytes, -trial.score)):
+        if not front or trial.score > front[-1].score:
+            front.append(trial)
+    if len(front) < 2:
+        return ""
+    picks = sorted({i * (len(front) - 1) // (_MOST_BUDGETS - 1) for i in range(_MOST_BUDGETS)})
+    measure = (
+        "R^2" if isinstance(answer, Numbers) else "weighted accuracy" if report.class_weights else "accuracy"
+    )
+    table = [
+        ["bytes", *(f"{front[i].flash_bytes:,}" for i in picks)],
+        [measure, *(_figure(answer, front[i].score) for i in picks)],
+    ]
+    return f"What other budgets would buy, by this search's held-out scores:\n{_aligned(table)}"
+
+
+def _entry(title: str, text: str) -> str:
+    lines = textwrap.wrap(printable(text), _WIDTH - 10, break_long_words=False, break_on_hyphens=False)
+    return f"{title:<10}" + f"\n{'':<10}".join(lines)
+
+
+def _figure(answer: Answer, score: float) -> str:
+    return f"{score:.4f}" if isinstance(answer, Numbers) else _percent(score)
+
+
+def _rounded(amount: float) -> str:
+    """To three digits, as 3,170 rather than 3.17e+03."""
+    return f"{float(f'{amount:.3g}'):,g}"
+
+
+def _percent(share: float) -> str:
+    """One mistake in 10,000 must not read as 100.0%."""
+    return "99.9%" if 0.999 < share < 1 else f"{share:.1%}" if math.isfinite(share) else "-"
+
+
+def _aligned(table: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the others to the right."""
+    widths = [max(map(_display_width, column)) for column in zip(*table, strict=True)]
+    lines = []
+    for row in table:
+        gaps = [" " * (width - _display_width(cell)) for width, cell in zip(widths, row, strict=True)]
+        lines.append("  ".join(["", row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
+    return "\n".join(lines)
+
+
+def _display_width(text: str) -> int:
+    return sum(
+        1 + (unicodedata.east_asian_width(char) in "WF") - bool(unicodedata.combining(char)) for char in text
+    )

@@ -1,0 +1,67 @@
+"""A model's inputs and units in the user's own words, for text and pictures."""
+
+import math
+from typing import TYPE_CHECKING
+
+from pydgann.core.encoding import IF_ABOVE, IF_BELOW, IF_EQUAL, IF_MISSING, LEVEL, Feature, InputType
+from pydgann.data.schema import Classes, Schema, answer_names
+from pydgann.wording import printable
+
+if TYPE_CHECKING:
+    from pydgann.model import Model
+
+_RELATIONS = {
+    IF_BELOW: "<",
+    IF_EQUAL: "=",
+    IF_ABOVE: ">",
+    IF_BELOW | IF_EQUAL: "<=",
+    IF_ABOVE | IF_EQUAL: ">=",
+    IF_BELOW | IF_ABOVE: "!=",
+}
+
+
+def in_column_units(feature: Feature, fixed: int) -> str:
+    return f"{math.ldexp(fixed, -feature.scale):.10g}"
+
+
+def input_name(schema: Schema, feature: Feature) -> str:
+    """The column's name for a level, and the condition for a test."""
+    name = printable(schema.columns[feature.column].name)
+    if feature.test == LEVEL:
+        return name
+    signs = feature.test & ~IF_MISSING
+    cases = [f"{name} {_condition(schema, feature, signs)}"] if signs else []
+    return " or ".join(cases + [f"{name} is missing"] * bool(feature.test & IF_MISSING))
+
+
+def _condition(schema: Schema, feature: Feature, signs: int) -> str:
+    categories = schema.columns[feature.column].categories or ()
+    if signs not in _RELATIONS:
+        return "is present"
+    relation, centre = _RELATIONS[signs], in_column_units(feature, feature.centre)
+    if relation in ("=", "!=") and feature.scale == 0 and 0 <= feature.centre < len(categories):
+        return f"is {'not ' * (relation == '!=')}{printable(categories[feature.centre])}"
+    if schema.input_type != InputType.FLOAT and feature.scale >= 0:
+        return f"{relation} {centre}"
+    # Scaling rounds, so a whole band of readings equals the centre: floats toward zero, integers down.
+    inward = schema.input_type == InputType.FLOAT
+    low = in_column_units(feature, feature.centre - (inward and feature.centre <= 0))
+    high = in_column_units(feature, feature.centre + (not inward or feature.centre >= 0))
+    low_is_in = not inward or feature.centre > 0
+    high_is_in = inward and feature.centre < 0
+    band = f"{low} to {high}"
+    return {
+        "<": f"{'<' if low_is_in else '<='} {low}",
+        ">=": f"{'>=' if low_is_in else '>'} {low}",
+        ">": f"{'>' if high_is_in else '>='} {high}",
+        "<=": f"{'<=' if high_is_in else '<'} {high}",
+        "=": f"is within {band}",
+        "!=": f"is outside {band}",
+    }[relation]
+
+
+def output_names(model: "Model") -> list[str]:
+    """A lone class score is named for the label that it favours."""
+    if isinstance(model.answer, Classes):
+        return [printable(str(label)) for label in model.answer.labels[-len(model.network.outputs) :]]
+    return list(map(printable, answer_names(model.answer)))

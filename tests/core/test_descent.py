@@ -1,0 +1,127 @@
+"""The aggregation GA's fast rules on a table."""
+
+import math
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import naive
+from support.core_cases import ROW_COUNTS, any_network, any_rows, by_column, kernel_names
+
+from pydgann import InputError
+from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, start_fit
+from pydgann.core.network import ONE, Activation, Network, Unit
+
+CASES = {"seed": st.integers(0, 2**32 - 1), "count": ROW_COUNTS, "loss": st.sampled_from(Loss)}
+
+
+def make_case(seed, count, loss):
+    random = Random(seed)
+    network = any_network(random, 2000, [1, 8, 10, 15], outputs=random.choice([1, 2, 3, 9]))
+    rows, outputs = any_rows(random, count, network.inputs), len(network.outputs)
+    if loss == Loss.HINGE:
+        targets = [[random.randrange(max(outputs, 2))] for _ in rows]
+    else:
+        targets = any_rows(random, count, outputs)
+    return network, rows, targets, Examples(by_column(rows), by_column(targets), count, loss)
+
+
+def any_limits(random, run):
+    strides = [random.choice([0, 1, 1, 64]) for _ in run.weights()]
+    weights = [
+        naive.held(weight, 1024) // max(stride, 1) * max(stride, 1)
+        for weight, stride in zip(run.weights(), strides, strict=True)
+    ]
+    bounds = [-1024, 2048] * len(run.biases())
+    charges = [random.choice([0, 10**4, 2**32 - 1]) for _ in range(2)]
+    return Limits(*charges, strides, bounds), weights, run.biases()
+
+
+def naive_loss(network, rows, targets, loss):
+    errors = []
+    for row, wanted in zip(rows, targets, strict=True):
+        scores = naive.outputs(network, row)
+        if loss == Loss.SQUARED_ERROR:
+            errors += [abs(score - target) for score, target in zip(scores, wanted, strict=True)]
+        elif len(scores) == 1:
+            errors.append(MARGIN - (scores[0] if wanted[0] else -scores[0]))
+        else:
+            errors += [MARGIN - (scores[wanted[0]] - s) for m, s in enumerate(scores) if m != wanted[0]]
+    if loss == Loss.HINGE:
+        errors = [error if error < MARGIN else MARGIN + (error - MARGIN) // 2 for error in errors]
+    return sum(min(max(error, 0), ERROR_LIMIT) ** 2 for error in errors)
+
+
+def state(run):
+    return run.network(), run.loss(), run.evaluations()
+
+
+@settings(max_examples=60)
+@given(**CASES, keep=st.booleans(), outputs_only=st.booleans())
+def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss, keep, outputs_only):
+    network, _, _, examples = make_case(seed, count, loss)
+    options = {"seed": seed, "keep_weights": keep, "outputs_only": outputs_only}
+    twin, runs = start_fit(network, examples, backend="python", **options), []
+    for name in kernel_names():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYDGANN_KERNELS", name)
+            runs.append(start_fit(network, examples, backend="c", **options))
+    sweep = len(network.units) + 1
+    for visit in range(9 * sweep):
+        limits = any_limits(Random(seed), twin) if visit == 6 * sweep else None
+        for run in (twin, *runs):
+            if limits:
+                run.constrain(*limits)
+            run.step(1)
+        assert [state(run) for run in runs] == [state(twin)] * len(runs)
+    assert all((run.means(), run.curvatures()) == (twin.means(), twin.curvatures()) for run in runs)
+
+
+@given(**CASES)
+def test_the_loss_is_the_naive_one_and_never_rises_between_sweeps(backend, seed, count, loss):
+    network, rows, targets, examples = make_case(seed, min(count, 33), loss)
+    run = start_fit(network, examples, seed=seed, backend=backend)
+    for _ in range(5):
+        before = run.loss()
+        run.step(len(network.units) + 1)
+        assert before >= run.loss() == naive_loss(run.network(), rows, targets, loss)
+
+
+@given(**CASES)
+def test_slicing_the_work_changes_nothing(c_core, seed, count, loss):
+    network, _, _, examples = make_case(seed, count, loss)
+    whole, sliced = (start_fit(network, examples, seed=seed, backend="c") for _ in range(2))
+    whole.step(70)
+    for _ in range(10):
+        sliced.step(7)
+    assert state(whole) == state(sliced)
+
+
+@given(**CASES)
+def test_weights_obey_their_strides_and_bounds(c_core, seed, count, loss):
+    network, _, _, examples = make_case(seed, count, loss)
+    run = start_fit(network, examples, seed=seed, backend="c")
+    limits, weights, biases = any_limits(Random(seed), run)
+    run.constrain(limits, weights, biases)
+    run.step(100)
+    for old, new, stride in zip(weights, run.weights(), limits.strides, strict=True):
+        assert (new % stride == 0 if stride else new == old) and -1024 <= new <= 2048
+
+
+def test_a_small_network_learns_a_sine(backend):
+    points = [i / 16 - 1 for i in range(33)]
+    inputs, targets = (
+        [[round(ONE * f(x))] for x in points] for f in (float, lambda x: math.sin(math.pi * x))
+    )
+    network = Network(1, (Unit((0,), 0, Activation.TANH, 0, 10),) * 6, (Unit((0,) * 6, 0, 0, 1, 10),))
+    run = start_fit(network, Examples(by_column(inputs), by_column(targets), 33, 0), backend=backend)
+    run.step(8 * 100)
+    assert run.loss() / 33 / ONE**2 < 1e-3
+
+
+def test_weights_that_could_overflow_are_refused(backend):
+    network = Network(2, (), (Unit((32767, 32767), 0, Activation.LINEAR, 0, 10),))
+    examples = Examples(by_column([[1, 1]]), by_column([[0]]), 1, Loss.SQUARED_ERROR)
+    with pytest.raises(InputError):
+        start_fit(network, examples, keep_weights=True, backend=backend)

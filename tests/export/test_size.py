@@ -1,0 +1,68 @@
+"""flash_bytes is a close upper bound on a real Cortex-M0+ link."""
+
+import statistics
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from support.exported import linked_bytes, program_of
+from support.strategies import models, random_model
+from support.targets import added_bytes
+
+from pydgann.core.encoding import Encoding, Feature, InputType
+from pydgann.core.network import Activation, Network, Unit
+from pydgann.data.schema import Classes
+from pydgann.export.size import flash_bytes
+
+
+def slack(models, folder):
+    spare = [model.flash_bytes - linked_bytes(model, folder) for model in models]
+    assert [program_of(model).variants for model, left in zip(models, spare, strict=True) if left < 0] == []
+    return spare
+
+
+def test_an_empty_function_is_what_sizes_are_counted_from(tmp_path):
+    assert added_bytes("int predict(void) { return 0; }", tmp_path) == 0
+
+
+def test_the_bound_holds_and_is_close_for_any_model(tmp_path):
+    spare = slack([random_model(seed) for seed in range(5000, 5070)], tmp_path)
+    assert statistics.median(spare) <= 12
+    assert max(spare) <= 32
+
+
+def test_the_bound_is_tight_where_the_loop_reads_the_readings(tmp_path):
+    raw = (random_model(seed, features="raw", head="classes") for seed in range(6000, 6100))
+    spare = slack([model for model in raw if program_of(model).encoder is None], tmp_path)
+    assert len(spare) > 30
+    assert statistics.median(spare) <= 4
+    assert max(spare) <= 20
+
+
+@pytest.mark.parametrize("columns", [1, 2, 125, 245, 256, 290, 520, 1100])
+def test_the_bound_holds_for_tiny_loops_and_large_frames(columns, tmp_path):
+    wirings = ("flat", "layered", "cascade", "wild")
+    slack([random_model(columns, features="raw", wiring=w, columns=columns) for w in wirings], tmp_path)
+
+
+@settings(max_examples=150)
+@given(models())
+def test_dead_units_and_unused_inputs_cost_nothing(model):
+    network, features = model.network, model.encoding.features
+    dead = Unit((12345,) * network.inputs, 1 << 30, Activation.LOGISTIC, shift=9)
+    padded = Network(network.inputs, (*network.hidden, dead), network.outputs)
+    assert flash_bytes(model.encoding, padded, model.answer) == model.flash_bytes
+    live = network.live_sources()
+    used = replace(model.encoding, features=tuple(features[s] for s in live if s < network.inputs))
+    assert flash_bytes(used, network.keeping(live), model.answer) == model.flash_bytes
+
+
+def test_narrow_and_sparse_weights_take_less_flash():
+    def size(weights):
+        encoding = Encoding(InputType.UINT8, tuple(map(Feature, range(64))))
+        network = Network(64, (), (Unit(weights, 0, Activation.LINEAR),) * 10)
+        return flash_bytes(encoding, network, Classes("y", tuple(range(10))))
+
+    assert size((-128, 127) * 32) == pytest.approx(640 + 10 + 60, abs=4)
+    assert size((-8, 7) * 32) == pytest.approx(320 + 10 + 68, abs=4)
+    assert size((0, 0, 0, 0, 0, 0, 0, 7) * 8) == pytest.approx(80 + 10 + 64, abs=4)

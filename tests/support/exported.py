@@ -1,0 +1,66 @@
+"""Builds exported headers: to run rows through them, and to weigh them in a real link."""
+
+from pydgann.data.schema import Classes, Numbers
+from pydgann.export.c.network.forms import plan
+from pydgann.export.c.text import literal
+from support.strategies import python_outputs
+from support.targets import added_bytes, run_c
+
+
+def program_of(model):
+    return plan(model.encoding, model.network, model.answer).program
+
+
+def caller(model, name="m"):
+    """A function `predict` that does nothing but call the model."""
+    program = program_of(model)
+    if program.loop.result_type == "void":
+        return (
+            f"void predict(const {name}_input_t *x, {program.output_type} *y) {{ {name}_predict(x, y); }}\n"
+        )
+    return f"{program.loop.result_type} predict(const {name}_input_t *x) {{ return {name}_predict(x); }}\n"
+
+
+def linked_bytes(model, folder):
+    return added_bytes(model.to_c("m") + caller(model), folder)
+
+
+def python_answers(model, rows):
+    """For each row, what m_predict should give, and then any class scores."""
+    outputs = python_outputs(model, rows)
+    if isinstance(model.answer, Classes):
+        return [[row.index(max(row)) if len(row) > 1 else int(row[0] >= 0), *row] for row in outputs]
+    if isinstance(model.answer, Numbers):
+        return [[y + q.offset for y, q in zip(row, model.answer.quantities, strict=True)] for row in outputs]
+    return [row if len(row) > 32 else [sum(bit << n for n, bit in enumerate(row))] for row in outputs]
+
+
+def c_answers(cases, folder):
+    """The same from C, for each (model, rows). All the models share one source file."""
+    parts, calls = ["#include <stdio.h>\n#include <string.h>"], []
+    for number, (model, rows) in enumerate(cases):
+        m, program = f"m{number}", program_of(model)
+        words = ",".join(literal(word) for row in rows for word in row)
+        read = "memcpy(x + i, word++, 4)" if model.encoding.input_type.name == "FLOAT" else "x[i] = *word++"
+        returns, scores = program.loop.result_type != "void", isinstance(model.answer, Classes)
+        show = f'printf("%lld ", (long long){m}_predict(x));' if returns else ""
+        if scores or not returns:
+            show += f"""{program.output_type} y[{m.upper()}_OUTPUTS];
+                {m}_{"scores" if scores else "predict"}(x, y);
+                for (int i = 0; i < {m.upper()}_OUTPUTS; i++) printf("%lld ", (long long)y[i]);"""
+        parts.append(f"""{model.to_c(m)}
+            static int run_{m}(void) {{
+                static const int32_t words[] = {{{words}}};
+                const int32_t *word = words;
+                for (int row = 0; row < {len(rows)}; row++) {{
+                    {m}_input_t x[{m.upper()}_INPUTS];
+                    for (int i = 0; i < {m.upper()}_INPUTS; i++) {read};
+                    {show}
+                    puts("");
+                }}
+                return {m}_self_test();
+            }}""")
+        calls.append(f"if (run_{m}()) return 1;")
+    source = "\n".join([*parts, "int main(void) {", *calls, "return 0; }\n"])
+    lines = iter(run_c("host", source, folder, flags=["-O0"]).splitlines())
+    return [[list(map(int, next(lines).split())) for _ in rows] for _, rows in cases]
