@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 SHAPES = [(10_000, 20), (100_000, 20), (1_000_000, 20), (10_000, 50), (10_000, 1_000)]
-READERS = {"pydgann.data": "read_dataset", "pandas": "read_csv"}
+READERS = {"pydgann.data.training_file": "read_dataset", "pandas": "read_csv"}
 # Each reader runs in a process of its own, so that the peak is its own. Linux reports it in KiB.
 SCRIPT = """
 import resource, sys, time

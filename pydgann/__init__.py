@@ -1,4 +1,4 @@
-"""Evolve tiny integer neural networks from examples, for microcontrollers."""
+"""Tiny integer models for microcontrollers, learned from examples."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Checks of the arguments that users pass."""
+"""Checks of the arguments and files that users pass."""
 
 import math
 import operator
@@ -37,3 +37,8 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise InputError(problem)

@@ -1,50 +1,44 @@
-"""The model file: a Model's fields as JSON. Their type annotations drive both writing and checking."""
+"""The model file: a model's parts as JSON. Their type annotations drive both writing and checking."""
 
 import json
 import math
 import os
 import typing
-from collections.abc import Sequence
-from dataclasses import MISSING, Field, fields, is_dataclass
+from collections.abc import Collection
+from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pydgann.checks import whole_number
-from pydgann.core.network import Activation
-from pydgann.data.readings import NO_CATEGORY_UINT8
-from pydgann.data.schema import (
-    MAX_CATEGORIES,
-    MAX_CLASSES,
-    MAX_COLUMNS,
-    Answer,
-    Bits,
-    Classes,
-    Numbers,
-    Schema,
-    answer_names,
-)
+from pydgann.checks import require
+from pydgann.core.encoding import Encoding
+from pydgann.data.schema import ANSWERS, Answer, Schema
 from pydgann.errors import InputError
+from pydgann.pipeline import BODIES, Pipeline
 from pydgann.report import Report
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
 
 FORMAT = "pydgann model"
 VERSION = 1
 MAX_FILE_BYTES = 2**28
 
-_MAX_SHIFT = 900  # keeps every answer a finite double
 _hints = cache(typing.get_type_hints)
 
 
-def to_text(model: "Model") -> str:
-    return _laid_out({"format": FORMAT, "version": VERSION, **_to_json(model)}) + "\n"
+def to_text(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
+    parts = {
+        "schema": schema,
+        "encoding": pipeline.encoding,
+        pipeline.body.kind: pipeline.body,
+        "answer": pipeline.answer,
+        "report": report,
+    }
+    document = {"format": FORMAT, "version": VERSION} | {key: _to_json(part) for key, part in parts.items()}
+    return _laid_out(document) + "\n"
 
 
-def read(path: str | os.PathLike[str], kind: "type[Model]") -> "Model":
+def read(path: str | os.PathLike[str]) -> tuple[Schema, Pipeline, Report | None]:
     with Path(path).open("rb") as file:
         contents = file.read(MAX_FILE_BYTES + 1)
     if len(contents) > MAX_FILE_BYTES:
@@ -61,21 +55,25 @@ def read(path: str | os.PathLike[str], kind: "type[Model]") -> "Model":
             f"{path} has format version {version!r}, but this pydgann reads {VERSION}. Upgrade pydgann"
         )
     try:
-        model: Model = _from_json(kind, document, "model")
-        _check(model)
+        return _parts(document)
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    return model
 
 
-def _stored_fields(kind: Any) -> list[Field[Any]]:
-    return [field for field in fields(kind) if field.metadata.get("stored", True)]
+def _parts(document: dict[str, Any]) -> tuple[Schema, Pipeline, Report | None]:
+    body = next((body for body in BODIES if body.kind in document), BODIES[0])
+    required = {"schema": Schema, "encoding": Encoding, body.kind: body, "answer": Answer}
+    parts = _fields_from_json(required | {"report": Report | None}, required, document, "model")
+    schema, report = parts["schema"], parts.get("report")
+    pipeline = Pipeline(parts["encoding"], parts[body.kind], parts["answer"])
+    _check(schema, pipeline, report)
+    return schema, pipeline, report
 
 
 def _to_json(value: Any) -> Any:
     if is_dataclass(value):
-        tag = {"kind": type(value).__name__.lower()} if isinstance(value, Answer) else {}
-        return tag | {field.name: _to_json(getattr(value, field.name)) for field in _stored_fields(value)}
+        tag: dict[str, Any] = {"kind": value.kind} if isinstance(value, Answer) else {}
+        return tag | {field.name: _to_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, tuple | list):
         return list(map(_to_json, value))
     if isinstance(value, Enum) and type(value).__module__.startswith("pydgann"):
@@ -104,11 +102,11 @@ def _from_json(kind: Any, value: Any, where: str) -> Any:
     ):
         return math.nan if value is None else float(value)
     members = typing.get_args(kind)
-    if kind == Answer:
+    if kind is Answer:
         tag = value.pop("kind", None) if isinstance(value, dict) else None
-        for member in members:
-            if tag == member.__name__.lower():
-                return _from_json(member, value, where)
+        for answer in ANSWERS:
+            if tag == answer.kind:
+                return _from_json(answer, value, where)
     elif isinstance(kind, UnionType):
         if type(value) in members:
             return value
@@ -126,78 +124,28 @@ def _from_json(kind: Any, value: Any, where: str) -> Any:
 
 
 def _record_from_json(kind: Any, record: dict[str, Any], where: str) -> Any:
-    stored = {field.name: field for field in _stored_fields(kind)}
+    hints = {field.name: _hints(kind)[field.name] for field in fields(kind)}
+    required = [field.name for field in fields(kind) if field.default is MISSING]
+    return kind(**_fields_from_json(hints, required, record, where))
+
+
+def _fields_from_json(
+    hints: dict[str, Any], required: Collection[str], record: dict[str, Any], where: str
+) -> dict[str, Any]:
     for name in record:
-        _require(name in stored, f"{where} has an unknown field, {name!r:.60}")
-    for name, field in stored.items():
-        _require(name in record or field.default is not MISSING, f"{where} lacks {name!r}")
-    hints = _hints(kind)
-    return kind(**{name: _from_json(hints[name], value, f"{where}.{name}") for name, value in record.items()})
+        require(name in hints, f"{where} has an unknown field, {name!r:.60}")
+    for name in required:
+        require(name in record, f"{where} lacks {name!r}")
+    return {name: _from_json(hints[name], value, f"{where}.{name}") for name, value in record.items()}
 
 
-def _require(condition: bool, problem: str) -> None:
-    if not condition:
-        raise InputError(problem)
-
-
-def _distinct(values: Sequence[Any]) -> bool:
-    return len(set(values)) == len(values)
-
-
-def _check(model: "Model") -> None:
-    """The parts must agree with each other. Encoding and Network have checked themselves."""
-    schema, encoding, network = model.schema, model.encoding, model.network
-    _check_schema(schema)
-    _require(encoding.input_type is schema.input_type, "the columns and the encoding differ in input type")
-    _require(len(encoding.features) == network.inputs, "the encoding does not give the network's inputs")
-    _require(all(f.column < len(schema.columns) for f in encoding.features), "a feature reads no column")
-    _check_answer(model.answer, len(network.outputs))
-    if isinstance(model.answer, Bits):
-        thresholds = (unit.activation in (Activation.STEP, Activation.SIGN) for unit in network.outputs)
-        _require(all(thresholds), "an output bit is not a threshold unit")
-    if model.report is not None:
-        _check_report(model.report, model.answer)
-
-
-def _check_schema(schema: Schema) -> None:
-    whole_number("the number of columns", len(schema.columns), 1, MAX_COLUMNS)
-    _require(_distinct([column.name for column in schema.columns]), "two columns share a name")
-    for categories in (column.categories for column in schema.columns if column.categories):
-        most = MAX_CATEGORIES if schema.input_type.missing else NO_CATEGORY_UINT8
-        _require(
-            len(categories) <= most and _distinct(categories), "a column's categories repeat, or are too many"
-        )
-    width = len(schema.columns) + len(schema.left_out)
-    in_range = all(0 <= position < width for position in schema.left_out)
-    _require(in_range and _distinct(schema.left_out), "the columns that were left out are misplaced")
-    whole_number("the target's position", schema.target_position or 0, 0, width)
-
-
-def _check_answer(answer: Answer, outputs: int) -> None:
-    if isinstance(answer, Numbers):
-        for quantity in answer.quantities:
-            whole_number("an answer's shift", quantity.shift, -_MAX_SHIFT, _MAX_SHIFT)
-            whole_number("an answer's offset", quantity.offset, -(2**53), 2**53)
-    else:
-        labels = answer.labels if isinstance(answer, Classes) else answer.spelling
-        finite = all(math.isfinite(label) for label in labels if isinstance(label, float))
-        _require(finite and _distinct(labels), "the labels repeat, or are not finite")
-    if isinstance(answer, Classes):
-        whole_number("the number of classes", len(answer.labels), 2, MAX_CLASSES)
-        whole_number("the margin", answer.margin, 1, 2**31 - 1)
-        _require(len(answer.labels) == max(outputs, 2), "the labels do not match the network's outputs")
-    else:
-        _require(
-            len(answer_names(answer)) == outputs, "the answer's names do not match the network's outputs"
-        )
-
-
-def _check_report(report: Report, answer: Answer) -> None:
-    counts = [report.rows, report.held_out, *(trial.flash_bytes for trial in report.history)]
-    classes = len(answer.labels) if isinstance(answer, Classes) else 0
-    for row in report.confusion or ():
-        _require(
-            len(row) == len(report.confusion or ()) == classes, "the confusion counts do not match the labels"
-        )
-        counts += row
-    _require(all(0 <= count < 2**63 for count in counts), "a count in the report is impossible")
+def _check(schema: Schema, pipeline: Pipeline, report: Report | None) -> None:
+    """The parts must agree with each other. The encoding and the body have checked themselves."""
+    encoding, network = pipeline.encoding, pipeline.network
+    schema.check()
+    require(encoding.input_type is schema.input_type, "the columns and the encoding differ in input type")
+    require(len(encoding.features) == network.inputs, "the encoding does not give the network's inputs")
+    require(all(f.column < len(schema.columns) for f in encoding.features), "a feature reads no column")
+    pipeline.answer.check(network)
+    if report is not None:
+        report.check(len(pipeline.answer.class_labels))

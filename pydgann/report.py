@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydgann.checks import require
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -28,3 +30,12 @@ class Report:
     history: tuple[Trial, ...]  # in the order of the search
     notes: tuple[str, ...] = ()
     stopped_early: bool = False
+
+    def check(self, classes: int) -> None:
+        """Raises InputError for counts, such as those of a damaged file, that no search could have given."""
+        counts = [self.rows, self.held_out, *(trial.flash_bytes for trial in self.history)]
+        if self.confusion is not None:
+            is_square = classes > 0 and [len(row) for row in self.confusion] == [classes] * classes
+            require(is_square, "the confusion counts do not match the labels")
+            counts += (count for row in self.confusion for count in row)
+        require(all(0 <= count < 2**63 for count in counts), "a count in the report is impossible")

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,14 +31,14 @@ def score_numbers(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[
     explained = []
     for wanted, given in zip(true, predicted, strict=True):
         errors += map(abs, map(operator.sub, wanted, given))
-        spread = math.dist(wanted, [statistics.fmean(wanted)] * len(wanted))
+        spread = math.dist(wanted, [math.fsum(wanted) / len(wanted)] * len(wanted))
         miss = math.dist(wanted, given)
         explained.append(
             1 - (miss / spread) * (miss / spread) if min(wanted) < max(wanted) else float(miss == 0)
         )
-    return Scores(
-        len(true[0]), statistics.fmean(explained), 0.0, None, statistics.median(errors), max(errors)
-    )
+    errors.sort()
+    median = (errors[(len(errors) - 1) // 2] + errors[len(errors) // 2]) / 2
+    return Scores(len(true[0]), math.fsum(explained) / len(explained), 0.0, None, median, errors[-1])
 
 
 def score_bits(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[int]]) -> Scores:

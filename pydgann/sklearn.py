@@ -14,7 +14,8 @@ from pydgann.data.schema import Classes
 from pydgann.data.table import is_frame
 from pydgann.data.training import build_dataset
 from pydgann.model import Model
-from pydgann.train.fit import DEFAULT_EFFORT, fit_dataset
+from pydgann.train.fit import fit_dataset
+from pydgann.train.fit.settings import DEFAULT_EFFORT, Settings
 
 __all__ = ["TinyClassifier", "TinyRegressor"]
 
@@ -57,7 +58,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         return column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
 
-    def _fit(self, X: Any, y: Any, groups: Any, task: str, **options: Any) -> None:
+    def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: str = "auto") -> None:
         # A fold of floats may happen to hold whole numbers, where the next does not.
         has_floats = any(dtype.kind == "f" for dtype in (X.dtypes if is_frame(X) else [X.dtype]))
         input_type = self.input_type or ("float" if has_floats else None)
@@ -65,17 +66,11 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(MAX_SEED, dtype=np.uint32)
-        self.model_ = fit_dataset(
-            dataset,
-            max_bytes=self.max_bytes,
-            seed=int(seed),
-            effort=self.effort,
-            jobs=None if self.n_jobs == -1 else self.n_jobs or 1,
-            no_multiply=self.no_multiply,
-            backend=self.backend,
-            progress=False,
-            **options,
+        settings = Settings(
+            self.max_bytes, int(seed), self.effort, class_weight, self.no_multiply, self.backend
         )
+        jobs = None if self.n_jobs == -1 else self.n_jobs or 1
+        self.model_ = fit_dataset(dataset, settings, jobs=jobs, progress=False)
 
 
 class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]

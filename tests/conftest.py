@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from support.needs import need_c_core
 
 settings.register_profile(
@@ -11,6 +12,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis mixes in the constants of whichever modules are loaded, which would make a test's examples depend
+# on the tests that ran before it. Its version is pinned, since each draws other examples.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(scope="session")

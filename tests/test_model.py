@@ -6,12 +6,12 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.parts import altered
 from support.sample_models import both_and_either, is_red, larger, largest, mean_plus_one
 
 from pydgann import InputError
@@ -137,7 +137,7 @@ def test_score_is_accuracy_or_r_squared():
 
 def test_only_what_reaches_an_output_is_in_use():
     hidden = (Unit((1, 0), 0, Activation.RELU), Unit((0, 1), 0, Activation.RELU))
-    model = replace(larger(), network=Network(2, hidden, (Unit((0, 1), 0, Activation.LINEAR, first=2),)))
+    model = altered(larger(), body=Network(2, hidden, (Unit((0, 1), 0, Activation.LINEAR, first=2),)))
     assert (model.hidden, model.used_columns) == (1, ("b",))
     assert "hidden=1" in repr(model)
 
@@ -154,7 +154,7 @@ def test_a_model_in_use_pickles_and_serves_many_threads():
 def test_lists_need_no_numpy():
     script = """
 import sys
-from pydgann.data import build_dataset
+from pydgann.data.training import build_dataset
 sys.path.insert(0, sys.argv[1])
 from support.sample_models import larger
 build_dataset([[0.5, "a"], [1, "b"]], [0, 1])

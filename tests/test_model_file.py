@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.parts import assembled
 from support.sample_models import larger, largest
 
-from pydgann import InputError, Model
+from pydgann import InputError
 from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.schema import Bits, Classes, Column, Numbers, Quantity, Schema
@@ -65,7 +66,7 @@ def models(draw):
         Bits(several(st.text(), outputs), (-1, 1)),
     ]
     encoding = Encoding(input_type, several(feature, inputs))
-    return Model(Schema(columns, input_type), encoding, network, draw(st.sampled_from(answers)))
+    return assembled(Schema(columns, input_type), encoding, network, draw(st.sampled_from(answers)))
 
 
 @given(models())

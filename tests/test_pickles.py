@@ -56,3 +56,14 @@ def test_an_aggregation_run_goes_on_from_between_ask_and_tell(backend, rules):
         ga.tell(map(loss, ga.ask()))
     assert list(map(list, ga.history)) == EXPECTED[f"aggregation_{rules}_{backend}"]
     assert ga.best.predict([[0.5]])[0] == pytest.approx(0.25, abs=ga.loss)
+
+
+@pytest.mark.parametrize("layout", [(2, 8, "little"), (1, 2, "little"), (1, 8, "middle")])
+@pytest.mark.parametrize("name", ["distributed_fast_c", "aggregation_fast_c"])
+def test_a_run_from_a_build_with_another_layout_is_refused(c_core, monkeypatch, name, layout):
+    ga = opened(name)
+    with monkeypatch.context() as other_build:
+        other_build.setattr("pydgann.core.native.LAYOUT", layout)
+        stored = pickle.dumps(ga)
+    with pytest.raises(pydgann.InputError, match=f"pickled in layout {layout[0]}, with {layout[1]}-byte"):
+        pickle.loads(stored)

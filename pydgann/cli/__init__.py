@@ -1,4 +1,4 @@
-"""The `pydgann` command: its options, and how it ends. pydgann.commands does the work."""
+"""The `pydgann` command: its options, and how it ends. `commands` does the work."""
 
 import argparse
 import io
@@ -51,7 +51,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="pydgann", description="Evolve tiny integer neural networks for microcontrollers.")
+    parser = _Parser(prog="pydgann", description="Make tiny integer models for microcontrollers.")
     parser.add_argument("--version", action="version", version=f"pydgann {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 

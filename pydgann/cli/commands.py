@@ -3,28 +3,23 @@
 import math
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
 
+from pydgann.cli.outputs import check_outputs, saving_if_interrupted, write_outputs
 from pydgann.core import backend
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import may_number_rows
-from pydgann.data.prediction import columns_in_doubt, read_examples, read_readings, read_rows
-from pydgann.data.readings import match_categories
-from pydgann.data.schema import Classes, answer_names
+from pydgann.data.kinds import match_categories
+from pydgann.data.prediction import read_readings
+from pydgann.data.prediction_file import columns_in_doubt, read_examples, read_rows
 from pydgann.data.table import Table
 from pydgann.data.target import target_numbers, true_classes
-from pydgann.data.training import read_dataset
-from pydgann.errors import InputError, Interrupted, NotSolved
-from pydgann.export.views.summary import results, size
-from pydgann.files import check_writable, replace_file
+from pydgann.data.training import TableOptions
+from pydgann.data.training_file import read_dataset
+from pydgann.errors import NotSolved
 from pydgann.model import Model, load
 from pydgann.wording import printable
-
-_FORMS = (".json", ".h", ".svg")
 
 
 def tell(message: str) -> None:
@@ -33,19 +28,19 @@ def tell(message: str) -> None:
 
 def fit(options: Namespace) -> None:
     """Train the most accurate model that fits a flash budget."""
+    from pydgann.export.views.summary import results
     from pydgann.train.fit import fit_dataset
+    from pydgann.train.fit.settings import Settings
 
-    _check_outputs(options)
+    check_outputs(options)
     core = backend(options.backend)
-    reading = _given(
-        options, "target", "task", "group", "ignore", "keep", "categorical", "input_type", "match_case"
-    )
+    settings = Settings(**_given(options, *(field.name for field in fields(Settings))))
+    reading = _given(options, "target", *(field.name for field in fields(TableOptions)))
     dataset = read_dataset(options.data, **reading, **_csv_options(options))
     test = None if options.test is None else _read_test(dataset, options)
-    search = _given(options, "max_bytes", "seed", "jobs", "effort", "class_weight", "no_multiply", "backend")
-    with _saving_if_interrupted(options.output[0]):
-        model = fit_dataset(dataset, **search)
-    _write_outputs(model, options)
+    with saving_if_interrupted(options.output[0]):
+        model = fit_dataset(dataset, settings, jobs=options.jobs)
+    write_outputs(model, options)
     print(model.summary())
     if test is not None:
         X, y = test
@@ -55,26 +50,28 @@ def fit(options: Namespace) -> None:
 
 def solve(options: Namespace) -> int:
     """Find the smallest exact network for a truth table."""
-    from pydgann.data.truth_table import read_truth_table
+    from pydgann.data.truth_table_file import read_truth_table
+    from pydgann.export.views.summary import size
     from pydgann.train.solve import solve as solve_table
 
-    _check_outputs(options)
+    check_outputs(options)
     table = read_truth_table(options.table, options.target, options.encoding)
     try:
-        with _saving_if_interrupted(options.output[0]):
+        with saving_if_interrupted(options.output[0]):
             model = solve_table(table, **_given(options, "hidden", "seed", "effort", "jobs", "backend"))
     except NotSolved as failure:
         tell(f"not solved: {failure}")
         return 1
-    _write_outputs(model, options)
-    print(f"{size(model)}\n\nExact on every row. Wrote {printable(', '.join(options.output))}.")
+    write_outputs(model, options)
+    print(size(model.schema, model.pipeline))
+    print(f"\nExact on every row. Wrote {printable(', '.join(options.output))}.")
     return 0
 
 
 def predict(options: Namespace) -> None:
     """Print a model's answer for each row of a file."""
     model = load(options.model, backend=options.backend)
-    X, y = read_rows(model.schema, answer_names(model.answer), options.data, **_csv_options(options))
+    X, y = read_rows(model.schema, model.answer.targets, options.data, **_csv_options(options))
     if y is not None and not y.named and not _holds_answers(model, X, y):
         raise columns_in_doubt(model.schema, options.data)
     answers = model.predict(X)
@@ -84,16 +81,18 @@ def predict(options: Namespace) -> None:
 
 def score(options: Namespace) -> None:
     """Compare a model's answers with those in a file."""
+    from pydgann.export.views.summary import results
+
     model = load(options.model, backend=options.backend)
-    targets = options.target or answer_names(model.answer)
+    targets = options.target or model.answer.targets
     X, y = read_examples(model.schema, targets, options.data, **_csv_options(options))
     print(results(model.answer, model.assess(X, y), f"the {X.rows:,} rows of {options.data}"))
 
 
 def export(options: Namespace) -> None:
     """Write a saved model as a C header or a picture."""
-    _check_outputs(options)
-    _write_outputs(load(options.model), options)
+    check_outputs(options)
+    write_outputs(load(options.model), options)
 
 
 def show(options: Namespace) -> None:
@@ -124,9 +123,9 @@ def _holds_answers(model: Model, X: Table, y: Table) -> bool:
     cells = y.columns[0]
     if not cells.words and all(map(math.isnan, cells.numbers)):  # left blank, to be filled in
         return True
-    if isinstance(model.answer, Classes):
+    if model.answer.class_labels:
         distinct, codes = cells.coded()
-        matches = match_categories(distinct, list(map(str, model.answer.labels)))
+        matches = match_categories(distinct, list(map(str, model.answer.class_labels)))
         if 2 * sum(matches[code] is not None for code in codes) <= len(codes):
             return False
         if cells.words:
@@ -147,44 +146,3 @@ def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:
     else:
         true_classes(y.columns[0], dataset.labels)
     return X, y
-
-
-def _check_outputs(options: Namespace) -> None:
-    for path in map(Path, options.output):
-        if path.suffix.lower() not in _FORMS:
-            raise InputError(
-                f"cannot tell what to write to {path}: end its name with one of {', '.join(_FORMS)}"
-            )
-        check_writable(path)
-    if options.name is not None and (nearest := _c_name(options.name)) != options.name:
-        raise InputError(f"--name must be a C identifier, such as {nearest}, not {options.name!r}")
-
-
-def _c_name(text: str) -> str:
-    from pydgann.export.c.header import c_name
-
-    return c_name(text)
-
-
-def _write_outputs(model: Model, options: Namespace) -> None:
-    def contents(path: Path) -> str:
-        if path.suffix.lower() == ".h":
-            return model.to_c(_c_name(options.name or path.stem), **_given(options, "trainable"))
-        return model.to_svg() if path.suffix.lower() == ".svg" else model.to_json()
-
-    # Everything is made before anything is written, so that a refusal changes no file.
-    for path, text in [(path, contents(path)) for path in map(Path, options.output)]:
-        replace_file(path, text)
-
-
-@contextmanager
-def _saving_if_interrupted(output: str) -> Iterator[None]:
-    try:
-        yield
-    except Interrupted as interruption:
-        if interruption.model is None:
-            raise KeyboardInterrupt("interrupted before there was a model to save") from None
-        names = (Path(output).with_suffix(f".interrupted-{number}.json") for number in count(1))
-        path = next(name for name in names if not name.exists())
-        interruption.model.save(path)
-        raise KeyboardInterrupt(f"interrupted. The best model so far is in {path}, ready to export") from None

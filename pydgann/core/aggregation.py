@@ -44,16 +44,10 @@ class PaperConfig:
     shape: int = 3
 
 
-class Draft(RowRunner, Protocol):
-    """A candidate, in the form that its core makes and runs quickest."""
-
-    def network(self) -> Network: ...
-
-
 class Aggregation(Protocol):
     """A run in progress. It pickles, and is for one thread at a time."""
 
-    def candidates(self, encoding: Encoding, columns: int) -> list[Draft]:
+    def candidates(self, encoding: Encoding, columns: int) -> list[RowRunner]:
         """The candidates that wait for a loss, ready to run on rows of `columns` readings."""
 
     def tell(self, losses: Sequence[int]) -> None:

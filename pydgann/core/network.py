@@ -1,14 +1,17 @@
-"""The one kind of network that every trainer produces. csrc/dgann.h defines its arithmetic."""
+"""A feed-forward network of integer units. csrc/dgann.h defines its arithmetic."""
 
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Protocol
+from itertools import islice
+from operator import mul
+from typing import ClassVar, Protocol
 
 from pydgann.checks import whole_number
 from pydgann.core import implementation
 from pydgann.errors import InputError
+from pydgann.wording import counted
 
 ONE = 4096
 MAX_SOURCES = 16384
@@ -26,6 +29,9 @@ class Activation(IntEnum):
     SIGN = 3
     TANH = 4
     LOGISTIC = 5
+
+
+THRESHOLDS = (Activation.STEP, Activation.SIGN)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,8 @@ class Unit:
 @dataclass(frozen=True)
 class Network:
     """Units in feed-forward order. Sources are numbered: the inputs, then the hidden units."""
+
+    kind: ClassVar[str] = "network"
 
     inputs: int
     hidden: tuple[Unit, ...]
@@ -72,6 +80,26 @@ class Network:
     @property
     def connections(self) -> int:
         return sum(len(unit.weights) - unit.weights.count(0) for unit in self.units)
+
+    @property
+    def shape(self) -> str:
+        hidden = len(self.without_idle_units().hidden)
+        return f"{counted(hidden, 'hidden unit')} and {counted(self.connections, 'connection')}"
+
+    def as_network(self) -> "Network":
+        return self
+
+    def reads_inputs(self) -> bool:
+        """Whether any input has a path to an output."""
+        reached = [True] * self.inputs
+        for unit in self.units:
+            reached.append(any(map(mul, unit.weights, islice(reached, unit.first, None))))
+        return any(reached[-len(self.outputs) :])
+
+    def without_idle_units(self) -> "Network":
+        """The network less the hidden units that have no path to an output."""
+        live = [source for source in self.live_sources() if source >= self.inputs]
+        return self.keeping([*range(self.inputs), *live])
 
     def live_sources(self) -> list[int]:
         """The inputs and hidden units that have a path to an output, in order."""

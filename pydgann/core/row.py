@@ -13,7 +13,11 @@ class RowRunner(Protocol):
     def outputs(self, words: bytes) -> list[int]:
         """The outputs for one row's readings, given as 32-bit words."""
 
+    def network(self) -> Network:
+        """A copy of the network that it runs."""
 
-def row_runner(encoding: Encoding, network: Network, backend: str | None = None) -> RowRunner:
-    made: RowRunner = implementation("row", backend).RowRunner(encoding, network)
+
+def row_runner(encoding: Encoding, network: Network, columns: int, backend: str | None = None) -> RowRunner:
+    """A runner for rows of `columns` readings."""
+    made: RowRunner = implementation("row", backend).row_runner(encoding, network, columns)
     return made

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydgann.errors import InputTypeError
 
+Label = str | int | float | bool
 Parser = Callable[[Any], float]  # `float`, or its like for another decimal mark
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "NULL"}

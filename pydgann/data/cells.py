@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from pydgann.data.cell import Parser, category_in, number_in
-from pydgann.data.schema import MAX_CLASSES
+from pydgann.data.limits import MAX_CLASSES
 from pydgann.errors import InputError, InputTypeError
 
 Place = Callable[[int], str]  # names a row for a message, such as "log.csv, line 12"

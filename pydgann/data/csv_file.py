@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydgann.data.cell import Parser, tidy
 from pydgann.data.csv_layout import Layout, Row, find_layout, is_comment, split
-from pydgann.data.schema import MAX_COLUMNS
+from pydgann.data.limits import MAX_COLUMNS
 from pydgann.errors import InputError
 
 _SAMPLE_LINES = 300

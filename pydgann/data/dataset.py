@@ -4,7 +4,8 @@ from array import array
 from dataclasses import dataclass
 
 from pydgann.core.encoding import Readings
-from pydgann.data.schema import Label, Schema
+from pydgann.data.cell import Label
+from pydgann.data.schema import Schema
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
-from pydgann.data.cell import category_in, is_amount, loosely
+from pydgann.data.cell import category_in, is_amount, loosely, number_in
 from pydgann.data.cells import Cells
 
 _FEW_NUMBERS = 16
@@ -61,3 +63,16 @@ def spellings(cells: Cells, match_case: bool, notes: list[str]) -> list[str | No
         "--match-case keeps them apart."
     )
     return [text and usual[loosely(text)] for text in texts]
+
+
+def match_categories(cells: Sequence[Any], categories: Sequence[str]) -> list[int | None]:
+    """Each cell's index among `categories`: by its text, else by that in any case, else by its value."""
+    index_of: dict[str | float | None, int] = {}
+    for key in (number_in, loosely, str):
+        index_of.update((key(category), index) for index, category in enumerate(categories))
+
+    def find(text: str) -> int | None:
+        keys = (key(text) for key in (str, loosely, number_in))
+        return next((index_of[key] for key in keys if key not in (None, math.nan) and key in index_of), None)
+
+    return [None if text is None else find(text) for text in map(category_in, cells)]

@@ -9,14 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydgann.core.distributed import EITHER, BitTable
-from pydgann.data.table import match_names
-from pydgann.data.truth_table import (
-    MAX_INPUTS_IN_FULL,
-    MAX_OUTPUTS,
-    Contradiction,
-    TruthTable,
-    require_distinct,
-)
+from pydgann.data.table import match_names, require_distinct
+from pydgann.data.truth_table import MAX_INPUTS_IN_FULL, MAX_OUTPUTS, Contradiction, TruthTable
 from pydgann.errors import InputError
 from pydgann.wording import listing
 

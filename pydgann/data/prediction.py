@@ -1,25 +1,17 @@
 """Reads rows for a model that exists: columns are matched by name where there are names, else by position."""
 
+import struct
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from pydgann.core.encoding import Readings
+from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import loosely
 from pydgann.data.readings import pack, table_readings
 from pydgann.data.schema import Schema
-from pydgann.data.table import (
-    Table,
-    as_table,
-    default_names,
-    frame_names,
-    is_array,
-    is_frame,
-    match_names,
-    read_table,
-)
+from pydgann.data.table import as_table, default_names, frame_names, is_array, is_frame, match_names
 from pydgann.errors import InputError
 from pydgann.wording import listing
 
@@ -40,62 +32,7 @@ def read_readings(schema: Schema, X: Any) -> Readings:
     return table_readings(schema, [replace(table.columns[p], name=c.name) for p, c in named], table.rows)
 
 
-def read_examples(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> tuple[Table, Table]:
-    """X and y from a CSV file. The options are those of `read_table`."""
-    X, y = read_rows(schema, targets, path, **options)
-    if X.rows == 0:
-        raise InputError(f"{path} has no rows")
-    if y is None:
-        raise InputError(f"{path} lacks the target, {listing(targets)}; it has {listing(X.names)}")
-    return X, y
-
-
-def read_rows(
-    schema: Schema, targets: Sequence[str], path: str, **options: Any
-) -> tuple[Table, Table | None]:
-    """X from a CSV file, and y if it is there too. y is not `named` if only its position suggests it."""
-    features = [column.name for column in schema.columns]
-    table = read_table(path, expected=features, **options)
-    width = len(schema.columns) + len(schema.left_out)
-    found = (
-        match_names([*features, *targets], table.names) if table.named else [None] * (width + len(targets))
-    )
-    positions = [p for p in found[-len(targets) :] if p is not None and p not in found[: len(features)]]
-    is_named = len(positions) == len(targets)
-    if not is_named:
-        by_name = table.named and _goes_by_name(schema, table.names)
-        if not by_name and len(table.columns) == width and len(schema.left_out) == len(targets):
-            _require_one_reading(schema, table)
-        if by_name or len(table.columns) != width + len(targets):
-            return table, None
-        first = width if schema.target_position is None else schema.target_position
-        positions = list(range(first, first + len(targets)))
-    X = [column for position, column in enumerate(table.columns) if position not in positions]
-    y = [table.columns[position] for position in positions]
-    return replace(table, columns=X), replace(table, columns=y, named=is_named)
-
-
-def columns_in_doubt(schema: Schema, source: str) -> InputError:
-    return InputError(
-        f"{source} has more columns than the model takes, and which are extra is in doubt. Remove them, or "
-        f"add a header that names {listing([column.name for column in schema.columns])}"
-    )
-
-
-def _require_one_reading(schema: Schema, table: Table) -> None:
-    """The columns beyond the model's may be those that training left out, or else a target at the end."""
-    features = len(schema.columns)
-    if min(schema.left_out) >= features:
-        return
-    for positions in (range(features), find_columns(schema, table.source, None, len(table.columns))):
-        try:
-            read_readings(schema, replace(table, columns=[table.columns[p] for p in positions], named=False))
-        except InputError:
-            return
-    raise columns_in_doubt(schema, table.source)
-
-
-def _goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
+def goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
     """False only if the model's names were made up for it, and the table has none of them."""
     wanted = {column.name for column in schema.columns}
     made_up = default_names(len(wanted) + len(schema.left_out) + 1)
@@ -105,7 +42,7 @@ def _goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
 def find_columns(schema: Schema, source: str, names: Sequence[str] | None, width: int) -> Sequence[int]:
     """Where the schema's columns stand in a table."""
     wanted = [column.name for column in schema.columns]
-    if names is not None and names != wanted and _goes_by_name(schema, names):
+    if names is not None and names != wanted and goes_by_name(schema, names):
         found = match_names(wanted, names)
         absent = [name for name, position in zip(wanted, found, strict=True) if position is None]
         if absent:
@@ -130,19 +67,32 @@ class RowReader:
             if column.categories is not None
         ]
         self._is_numeric = not self._categories
+        are_floats = self._is_numeric and schema.input_type == InputType.FLOAT
+        self._pack_floats = struct.Struct(f"={self._width}f").pack if are_floats else None
         self._chunk_rows = max(_CHUNK_CELLS // max(self._width, 1), _FEWEST_CHUNK_ROWS)
 
-    def lone_row(self, X: Any) -> bytes | None:
-        """The readings of X, if it is a list or an array of just one row, whose cells need no mending."""
-        if type(X).__name__ == "ndarray" and X.shape == (1, self._width) and X.dtype.kind in "biufUO":
+    def lone_row(self, X: Any) -> Sequence[Any] | None:
+        """The row of X, if it is a list or an array of just one."""
+        row: Sequence[Any] | None = None
+        if type(X) in _ROW_TYPES and len(X) == 1 and type(X[0]) in _ROW_TYPES:
+            row = X[0]
+        elif type(X).__name__ == "ndarray" and X.shape == (1, self._width) and X.dtype.kind in "biufUO":
             row = X.tolist()[0]
-        elif type(X) in _ROW_TYPES and len(X) == 1 and type(X[0]) in _ROW_TYPES and len(X[0]) == self._width:
-            row = list(X[0])
-        else:
+        return row
+
+    def packed_row(self, row: Sequence[Any]) -> bytes | None:
+        """The readings of a row that has just the model's columns, if its cells need no mending."""
+        if self._pack_floats:
+            try:
+                return self._pack_floats(*row)
+            except (struct.error, OverflowError):
+                return None
+        if len(row) != self._width:
             return None
+        cells = list(row)
         for position, index_of in self._categories:
-            row[position] = index_of.get(row[position]) if isinstance(row[position], str) else None
-        return pack(row, self._schema.input_type)
+            cells[position] = index_of.get(cells[position]) if isinstance(cells[position], str) else None
+        return pack(cells, self._schema.input_type)
 
     def chunks(self, X: Any) -> Iterator[Chunk]:
         block = self._numeric_block(X) if self._is_numeric and is_array(X) else None

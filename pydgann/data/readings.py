@@ -8,13 +8,12 @@ from itertools import filterfalse
 from typing import Any
 
 from pydgann.core.encoding import InputType, Readings
-from pydgann.data.cell import category_in, loosely, number_in
 from pydgann.data.cells import Cells, gather
+from pydgann.data.kinds import match_categories
+from pydgann.data.limits import NO_CATEGORY_UINT8
 from pydgann.data.schema import Schema
 from pydgann.errors import InputError
 from pydgann.wording import option
-
-NO_CATEGORY_UINT8 = 255
 
 _STRUCT_CODES = "Bhif"  # by InputType
 _CHUNK = 16_384
@@ -101,16 +100,3 @@ def _category_words(cells: Cells, categories: Sequence[str], input_type: InputTy
     none = NO_CATEGORY_UINT8 if input_type.missing is None else math.nan
     indices = [float(none if index is None else index) for index in match_categories(distinct, categories)]
     return gather("i", array("i", pack(indices, input_type) or b""), codes)
-
-
-def match_categories(cells: Sequence[Any], categories: Sequence[str]) -> list[int | None]:
-    """Each cell's index among `categories`: by its text, else by that in any case, else by its value."""
-    index_of: dict[str | float | None, int] = {}
-    for key in (number_in, loosely, str):
-        index_of.update((key(category), index) for index, category in enumerate(categories))
-
-    def find(text: str) -> int | None:
-        keys = (key(text) for key in (str, loosely, number_in))
-        return next((index_of[key] for key in keys if key not in (None, math.nan) and key in index_of), None)
-
-    return [None if text is None else find(text) for text in map(category_in, cells)]

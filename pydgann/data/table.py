@@ -1,26 +1,21 @@
-"""One form for every kind of table: CSV files, lists of rows, NumPy arrays and DataFrames."""
+"""One form for every kind of table: files, lists of rows, NumPy arrays and DataFrames."""
 
 import operator
 import os
-from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from pydgann.core.descent import MAX_ROWS
 from pydgann.data.cell import loosely, tidy
-from pydgann.data.cells import Cells, Collector, Place, collect
-from pydgann.data.csv_file import open_csv
-from pydgann.data.schema import MAX_COLUMNS
+from pydgann.data.cells import Cells, Place, collect
+from pydgann.data.limits import MAX_COLUMNS
 from pydgann.errors import InputError, InputTypeError
 from pydgann.wording import listing
 
 ColumnKey = str | int  # a name, or a position from 0
-
-_CHUNK_CELLS = 50_000
-_FEWEST_CHUNK_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -49,47 +44,20 @@ def default_names(count: int) -> list[str]:
     return [f"x{position}" for position in range(count)]
 
 
+def require_distinct(source: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{source}: {count} columns are named {name!r}; give each its own name")
+
+
 def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """Where each wanted name stands in `names`. Case and spacing count only where they must."""
-    counts = Counter(names)
-    for name in wanted:
-        if counts[name] > 1:
-            raise InputError(f"{counts[name]} columns are named {name!r}; give each its own name")
     exact, taken = {name: position for position, name in enumerate(names)}, set(wanted)
+    require_distinct("the table", filter(taken.__contains__, names))
     spare = [(loosely(name), position) for position, name in enumerate(names) if name not in taken]
     rivals = Counter(key for key, _ in spare)
     loose = {key: position for key, position in spare if rivals[key] == 1}
     return [exact[name] if name in exact else loose.pop(loosely(name), None) for name in wanted]
-
-
-def read_table(
-    path: str | os.PathLike[str],
-    encoding: str | None = None,
-    *,
-    header: bool | None = None,
-    expected: Collection[str] = (),
-) -> Table:
-    lines = array("i")
-
-    def place(row: int) -> str:
-        return f"{path}, line {lines[row]}"
-
-    with open_csv(path, encoding, header=header, expected=expected) as file:
-        names = file.header or default_names(file.width)
-        collectors = [Collector(name or f"unnamed_{i}", place, file.parse) for i, name in enumerate(names)]
-        while chunk := list(islice(file.rows, max(_CHUNK_CELLS // file.width, _FEWEST_CHUNK_ROWS))):
-            _check_size(str(path), len(lines) + len(chunk), file.width)
-            line_numbers, rows = zip(*chunk, strict=True)
-            lines.extend(line_numbers)
-            for collector, cells in zip(collectors, zip(*rows, strict=True), strict=True):
-                collector.extend(cells)
-    columns = [collector.finish() for collector in collectors]
-    # A separator at the end of every line makes a column with no name and no cells.
-    while (
-        lines and columns and not (file.header and names[len(columns) - 1]) and columns[-1].distinct == [""]
-    ):
-        columns.pop()
-    return Table(str(path), columns, len(lines), file.header is not None)
 
 
 def is_frame(data: Any) -> bool:
@@ -117,7 +85,7 @@ def as_table(data: Any, source: str = "X") -> Table:
         data = data if is_frame(data) else arrays.plain(data)
         if data.ndim != 2:
             raise _not_rows(source, f"its shape is {data.shape}")
-        _check_size(source, *data.shape)
+        check_size(source, *data.shape)
         names = frame_names(data) if is_frame(data) else None
         columns = [
             arrays.cells_of(name, place, data.iloc[:, position] if is_frame(data) else data[:, position])
@@ -126,12 +94,12 @@ def as_table(data: Any, source: str = "X") -> Table:
         return Table(source, columns, len(data), names is not None)
 
     rows = _sequence(source, data)
-    _check_size(source, len(rows), 0)
+    check_size(source, len(rows), 0)
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes | Mapping | Set) or not hasattr(kind, "__len__"):
             raise _not_rows(source, f"a row is of type {kind.__name__}")
     width = len(rows[0]) if rows else 0
-    _check_size(source, len(rows), width)
+    check_size(source, len(rows), width)
     if len(set(map(len, rows))) > 1:
         row = next(index for index, cells in enumerate(rows) if len(cells) != width)
         raise InputError(f"{place(row)}: expected {width} cells, but found {len(rows[row])}")
@@ -190,7 +158,7 @@ def _not_rows(source: str, reason: str) -> InputError:
     )
 
 
-def _check_size(source: str, rows: int, columns: int) -> None:
+def check_size(source: str, rows: int, columns: int) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{source} has more than {MAX_ROWS:,} rows, which is the limit")
     if columns > MAX_COLUMNS:

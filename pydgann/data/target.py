@@ -6,11 +6,10 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
-from pydgann.data.cell import category_in
+from pydgann.data.cell import Label, category_in
 from pydgann.data.cells import Cells, gather
-from pydgann.data.kinds import holds_categories, spellings
-from pydgann.data.readings import match_categories
-from pydgann.data.schema import MAX_CLASSES, Label
+from pydgann.data.kinds import holds_categories, match_categories, spellings
+from pydgann.data.limits import MAX_CLASSES
 from pydgann.errors import InputError, InputTypeError
 from pydgann.wording import option
 

@@ -1,9 +1,7 @@
-"""Builds what trainers take from a file, or from rows in Python."""
+"""Builds what trainers take from a table."""
 
 import math
-import os
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,9 +13,10 @@ from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
-from pydgann.data.readings import NO_CATEGORY_UINT8, table_readings, whole_extent
-from pydgann.data.schema import MAX_CATEGORIES, Column, Schema
-from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, read_table
+from pydgann.data.limits import MAX_CATEGORIES, NO_CATEGORY_UINT8
+from pydgann.data.readings import table_readings, whole_extent
+from pydgann.data.schema import Column, Schema
+from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, require_distinct
 from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
 from pydgann.errors import InputError
 from pydgann.wording import option
@@ -37,66 +36,35 @@ class NumericExamples:
 
 
 @dataclass(frozen=True)
-class _Choices:
-    task: str | None
-    group: Any
-    ignore: ColumnKeys
-    keep: ColumnKeys
-    categorical: ColumnKeys
-    input_type: str | None
-    match_case: bool
+class TableOptions:
+    """What the user has said about a table. `pydgann.fit` describes each option."""
+
+    task: str | None = None
+    group: Any = None  # a column, or an entry for each row
+    ignore: ColumnKeys = None
+    keep: ColumnKeys = None
+    categorical: ColumnKeys = None
+    input_type: str | None = None
+    match_case: bool = False  # labels that are given in Python always keep their case
+
+    def __post_init__(self) -> None:
+        for name, choices in (("task", TASKS), ("input_type", INPUT_TYPES)):
+            if getattr(self, name) is not None:
+                one_of(name, getattr(self, name), choices)
 
 
-def build_dataset(
-    X: Any,
-    y: Any,
-    *,
-    task: str | None = None,
-    group: Any = None,
-    ignore: ColumnKeys = None,
-    keep: ColumnKeys = None,
-    categorical: ColumnKeys = None,
-    input_type: str | None = None,
-) -> Dataset:
-    """A dataset from lists, arrays or a DataFrame. `group` is a column of X, or has an entry for each row."""
-    table = _with_rows(as_table(X))
+def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
+    """A dataset from lists, arrays or a DataFrame. The options are those of TableOptions."""
+    choices, table = TableOptions(**options, match_case=True), with_rows(as_table(X))
     declared = {p for p, dtype in enumerate(X.dtypes) if dtype.name == "category"} if is_frame(X) else set()
-    categorical = declared | _positions(table, categorical)
-    choices = _Choices(task, group, ignore, keep, categorical, input_type, match_case=True)
-    return _dataset(table, as_column(y, "y", table.rows), choices, target_position=None)
-
-
-def read_dataset(
-    path: str | os.PathLike[str],
-    *,
-    target: ColumnKey | None = None,
-    task: str | None = None,
-    group: Any = None,
-    ignore: ColumnKeys = None,
-    keep: ColumnKeys = None,
-    categorical: ColumnKeys = None,
-    input_type: str | None = None,
-    encoding: str | None = None,
-    header: bool | None = None,
-    match_case: bool = False,
-) -> Dataset:
-    """A dataset from a CSV file. The target is the last column, unless another is named."""
-    table = _with_rows(read_table(path, encoding, header=header))
-    position = table.find(-1 if target is None else target)
-    choices = _Choices(task, group, ignore, keep, categorical, input_type, match_case)
-    dataset = _dataset(table, table.columns[position], choices, position)
-    if table.named or header is not None:
-        return dataset
-    note = (
-        "The first row reads as data, so the columns are named x0, x1 and so on. --header yes overrules that."
-    )
-    return replace(dataset, notes=(note, *dataset.notes))
+    choices = replace(choices, categorical=declared | _positions(table, choices.categorical))
+    return dataset_of(table, as_column(y, "y", table.rows), choices, target_position=None)
 
 
 def read_numeric(X: Any, Y: Any, input_type: InputType = InputType.FLOAT) -> NumericExamples:
     """Examples in which every column is a number, and none is left out. Y is flat, or has rows."""
-    table = _with_rows(as_table(X))
-    _require_distinct_names(table.columns)
+    table = with_rows(as_table(X))
+    require_distinct(table.source, table.names)
     for cells in table.columns:
         _require_finite(cells)
     schema = Schema(tuple(map(Column, table.names)), input_type)
@@ -108,13 +76,13 @@ def read_numeric(X: Any, Y: Any, input_type: InputType = InputType.FLOAT) -> Num
     return NumericExamples(schema, readings, names, tuple(map(target_numbers, targets)), flat)
 
 
-def _with_rows(table: Table) -> Table:
+def with_rows(table: Table) -> Table:
     if table.rows == 0:
         raise InputError(f"{table.source} has no rows")
     return table
 
 
-def _dataset(table: Table, target: Cells, choices: _Choices, target_position: int | None) -> Dataset:
+def dataset_of(table: Table, target: Cells, choices: TableOptions, target_position: int | None) -> Dataset:
     notes: list[str] = []
     from_file = target_position is not None
     unwanted = _positions(table, choices.ignore)
@@ -136,7 +104,7 @@ def _dataset(table: Table, target: Cells, choices: _Choices, target_position: in
     features = [table.columns[position] for position in kept]
     if not features:
         raise InputError(" ".join([*notes, f"{table.source} has no column left to learn from"]))
-    _require_distinct_names([*features, target] if from_file else features)
+    require_distinct(table.source, [cells.name for cells in ([*features, target] if from_file else features)])
     columns = [_column(table.columns[p], p in categorical, choices.match_case, notes) for p in kept]
 
     input_type = _input_type(choices.input_type, columns, features)
@@ -145,7 +113,7 @@ def _dataset(table: Table, target: Cells, choices: _Choices, target_position: in
     schema = Schema(tuple(columns), input_type, left_out, target_position)
     readings = table_readings(schema, features, table.rows)
 
-    task = guess_task(target, from_file) if choices.task is None else one_of("task", choices.task, TASKS)
+    task = choices.task or guess_task(target, from_file)
     if task == "numbers":
         return Dataset(schema, readings, target.name, None, target_numbers(target), groups, tuple(notes))
     labels, classes = target_classes(target, from_file, choices.match_case, notes)
@@ -193,12 +161,6 @@ def _without_identifiers(
     return kept
 
 
-def _require_distinct_names(columns: Sequence[Cells]) -> None:
-    for name, count in Counter(cells.name for cells in columns).items():
-        if count > 1:
-            raise InputError(f"{count} columns are named {name!r}; give each its own name")
-
-
 def _require_finite(cells: Cells) -> None:
     for infinity in (math.inf, -math.inf):
         if infinity in cells.numbers:
@@ -221,7 +183,7 @@ def _column(cells: Cells, is_categorical: bool, match_case: bool, notes: list[st
 
 def _input_type(requested: str | None, columns: Sequence[Column], features: Sequence[Cells]) -> InputType:
     if requested is not None:
-        input_type = InputType[one_of("input_type", requested, INPUT_TYPES).upper()]
+        input_type = InputType[requested.upper()]
         for column in columns:
             if input_type is InputType.UINT8 and len(column.categories or ()) > NO_CATEGORY_UINT8:
                 raise InputError(f"column {column.name!r} has more categories than uint8 can number")

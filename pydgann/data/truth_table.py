@@ -1,20 +1,17 @@
-"""Truth tables, from rows in Python or from a CSV file."""
+"""Truth tables, from columns of cells."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pydgann.core.distributed import EITHER, BitTable
 from pydgann.core.encoding import IF_ABOVE, LEVEL, Encoding, Feature, InputType
-from pydgann.core.network import Network
+from pydgann.data.cell import Label
 from pydgann.data.cells import Cells, Place
-from pydgann.data.schema import Bits, Column, Label, Schema
-from pydgann.data.table import as_columns, as_table, read_table
+from pydgann.data.schema import Bits, Column, Schema
+from pydgann.data.table import as_columns, as_table, require_distinct
 from pydgann.errors import InputError
-from pydgann.model import Model
 
 MAX_INPUTS_IN_FULL = 20  # of a table that is spelled out from cubes or from a formula
 MAX_OUTPUTS = 256
@@ -40,16 +37,21 @@ class TruthTable:
         answers = [[(*self.spelling, None)[cell] for cell in row[bits.inputs :]] for row in rows]
         yield [row[0] for row in answers] if self.flat and bits.outputs == 1 else answers
 
-    def model(self, network: Network, backend: str | None) -> Model:
-        """A model that takes and gives rows as this table spells them. Any input above 0 is on."""
+    @property
+    def schema(self) -> Schema:
         input_type = InputType.INT16 if self.signed_inputs else InputType.UINT8
-        schema = Schema(tuple(map(Column, self.input_names)), input_type)
+        return Schema(tuple(map(Column, self.input_names)), input_type)
+
+    @property
+    def encoding(self) -> Encoding:
+        """Any input above 0 is on."""
         test = IF_ABOVE if self.signed_inputs else LEVEL
-        encoding = Encoding(
-            input_type, tuple(Feature(j, test=test) for j in range(self.bits.inputs)), limit=1
-        )
-        answer = Bits(self.output_names, self.spelling, self.flat and self.bits.outputs == 1)
-        return Model(schema, encoding, network, answer, backend=backend)
+        features = tuple(Feature(j, test=test) for j in range(self.bits.inputs))
+        return Encoding(self.schema.input_type, features, limit=1)
+
+    @property
+    def answer(self) -> Bits:
+        return Bits(self.output_names, self.spelling, self.flat and self.bits.outputs == 1)
 
 
 class NotBits(InputError):
@@ -89,7 +91,7 @@ def _is_boolean(cells: Cells) -> bool:
     return any(str(cell).strip().lower() in ("true", "false") for cell in cells.distinct or ())
 
 
-def _truth_table(source: str, inputs: Sequence[Cells], outputs: Sequence[Cells], flat: bool) -> TruthTable:
+def truth_table_of(source: str, inputs: Sequence[Cells], outputs: Sequence[Cells], flat: bool) -> TruthTable:
     if not inputs or not outputs or not len(inputs[0]):
         raise InputError(f"{source} needs at least one input, one output and one row")
     if len(outputs) > MAX_OUTPUTS:
@@ -107,12 +109,6 @@ def _truth_table(source: str, inputs: Sequence[Cells], outputs: Sequence[Cells],
     bits = BitTable.from_columns(input_bits, output_bits)
     _require_consistent(bits, output_names, inputs[0].place)
     return TruthTable(bits, input_names, output_names, signed_inputs, spelling, flat)
-
-
-def require_distinct(source: str, names: Sequence[str]) -> None:
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{source} has two columns named {repeated!r}; give each its own name")
 
 
 def _require_consistent(bits: BitTable, names: Sequence[str], place: Place) -> None:
@@ -137,20 +133,4 @@ def as_truth_table(X: Any, Y: Any) -> TruthTable:
         return X
     table = as_table(X)
     outputs, flat = as_columns(Y, "Y", table.rows)
-    return _truth_table("the table", table.columns, outputs, flat)
-
-
-def read_truth_table(
-    path: str | os.PathLike[str], outputs: Sequence[str] | None = None, encoding: str | None = None
-) -> TruthTable:
-    """Read a .pla file, or else a CSV file. Its outputs are the named columns; by default a CSV's last."""
-    if Path(path).suffix.lower() == ".pla":
-        from pydgann.data.pla import read_pla
-
-        return read_pla(path, outputs, encoding)
-    table = read_table(path, encoding, expected=outputs or ())
-    if not table.rows:
-        raise InputError(f"{path} has no rows")
-    positions = list(map(table.find, outputs)) if outputs else [table.find(-1)]
-    inputs = [cells for position, cells in enumerate(table.columns) if position not in positions]
-    return _truth_table(str(path), inputs, [table.columns[position] for position in positions], flat=True)
+    return truth_table_of("the table", table.columns, outputs, flat)

@@ -8,15 +8,13 @@ can break a tie, and a number saturates at 8 ONE from its offset, like the targe
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydgann.core.descent import HIGHEST_SHIFT, MARGIN, MAX_MASS
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, InputType
 from pydgann.core.network import HIDDEN_LIMIT, ONE, WEIGHT_SHIFT, Activation, Network, Unit, unit_mass
 from pydgann.data.schema import Bits, Classes, Numbers
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
+from pydgann.pipeline import Pipeline
 
 ROOMY_MASS = MAX_MASS // 3  # leaves a unit's weights room to grow
 
@@ -114,19 +112,19 @@ def _with_calibration_layer(network: Network) -> Network:
     return Network(network.inputs, network.units, tuple(gains))
 
 
-def _restated(model: "Model", widen_sources: bool) -> "Model | None":
+def _restated(pipeline: Pipeline, widen_sources: bool) -> Pipeline | None:
     """None if wider sources would need weights that dgann_fit does not accept."""
-    encoding, sources = model.encoding, [Change()] * model.network.inputs
+    encoding, sources = pipeline.encoding, [Change()] * pipeline.network.inputs
     if widen_sources:
         encoding, sources = _widened(encoding)
     hidden = []
-    for unit in model.network.hidden:
+    for unit in pipeline.network.hidden:
         exact, to_sign = ExactSum(unit, sources), widen_sources and unit.activation == Activation.STEP
         hidden.append(exact.as_sign() if to_sign else exact.scaled())
         sources.append(STEP_TO_SIGN if to_sign else Change())
 
-    sums = [ExactSum(unit, sources) for unit in model.network.outputs]
-    answer, doublings = model.answer, 0
+    sums = [ExactSum(unit, sources) for unit in pipeline.network.outputs]
+    answer, doublings = pipeline.answer, 0
     if isinstance(answer, Classes) and all(exact.unit.activation == Activation.LINEAR for exact in sums):
         spare = min(exact.room + exact.unit.shift - 1 for exact in sums)  # an output keeps a shift of 1
         doublings = max(min(_doublings(answer.margin, MARGIN), spare), 0)
@@ -135,14 +133,14 @@ def _restated(model: "Model", widen_sources: bool) -> "Model | None":
     if widen_sources and not is_trainable(tuple(hidden), outputs):
         return None
 
-    network = Network(model.network.inputs, tuple(hidden), outputs)
+    network = Network(pipeline.network.inputs, tuple(hidden), outputs)
     if isinstance(answer, Numbers):
         network = _with_calibration_layer(network)
-    return replace(model, encoding=encoding, network=network, answer=answer)
+    return Pipeline(encoding, network, answer)
 
 
-def rescaled(model: "Model") -> "Model":
-    """The model as a device refines and stores it. Rescaling that again leaves its encoding alone."""
-    if isinstance(model.answer, Bits):
-        return model
-    return _restated(model, widen_sources=True) or _restated(model, widen_sources=False) or model
+def rescaled(pipeline: Pipeline) -> Pipeline:
+    """The pipeline as a device refines and stores it. Rescaling that again leaves its encoding alone."""
+    if isinstance(pipeline.answer, Bits):  # a truth table is exact, and is never refined
+        return pipeline
+    return _restated(pipeline, widen_sources=True) or _restated(pipeline, widen_sources=False) or pipeline

@@ -5,16 +5,13 @@ import struct
 import zlib
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 from pydgann.checks import whole_number
 from pydgann.core.network import Activation, Network, Unit
-from pydgann.data.schema import Bits, Classes
+from pydgann.data.schema import Schema
 from pydgann.errors import InputError, InputTypeError
 from pydgann.export.rescale import rescaled
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
+from pydgann.pipeline import Pipeline
 
 MAGIC = b"DGN"
 VERSION = 1
@@ -71,35 +68,28 @@ def unpack_network(data: bytes, encoding_hash: int = 0) -> Network:
     return Network(inputs, tuple(units[:hidden]), tuple(units[hidden:]))
 
 
-def encoding_hash(model: "Model") -> int:
+def encoding_hash(schema: Schema, pipeline: Pipeline) -> int:
     """Names all that gives a network's inputs and outputs their meaning, and nothing that it can learn."""
-    encoding, answer = model.encoding, model.answer
-    outputs: object
-    if isinstance(answer, Classes):
-        outputs = {"labels": answer.labels}
-    elif isinstance(answer, Bits):
-        outputs = {"bits": answer.names}
-    else:
-        outputs = {"numbers": [(q.name, q.shift, q.offset) for q in answer.quantities]}
+    encoding = pipeline.encoding
     meaning = [
-        [(column.name, column.categories) for column in model.schema.columns],
+        [(column.name, column.categories) for column in schema.columns],
         [int(encoding.input_type), encoding.limit, encoding.on],
         [(f.column, f.scale, f.centre, f.test) for f in encoding.features],
-        outputs,
+        pipeline.answer.meaning,
     ]
     return zlib.crc32(json.dumps(meaning).encode())
 
 
-def to_bytes(model: "Model") -> bytes:
+def to_bytes(schema: Schema, pipeline: Pipeline) -> bytes:
     """The network as a device stores it, for firmware that has this model's trainable header."""
-    model = rescaled(model)
-    return pack_network(model.network, encoding_hash(model))
+    pipeline = rescaled(pipeline)
+    return pack_network(pipeline.network, encoding_hash(schema, pipeline))
 
 
-def with_bytes(model: "Model", data: bytes) -> "Model":
-    """The model that answers as a device does, which started from `model` and stored `data`."""
-    model = rescaled(model)
-    network = unpack_network(data, encoding_hash(model))
-    if (network.inputs, len(network.outputs)) != (model.network.inputs, len(model.network.outputs)):
+def with_bytes(schema: Schema, pipeline: Pipeline, data: bytes) -> Pipeline:
+    """What answers as a device does, which started from `pipeline` and stored `data`."""
+    pipeline = rescaled(pipeline)
+    network = unpack_network(data, encoding_hash(schema, pipeline))
+    if (network.inputs, len(network.outputs)) != (pipeline.network.inputs, len(pipeline.network.outputs)):
         raise InputError("the stored network does not have this model's inputs and outputs")
-    return replace(model, network=network, report=None)
+    return replace(pipeline, body=network)

@@ -14,7 +14,10 @@ def _fixed_range(name: str, value: Any) -> int:
 
 @dataclass(frozen=True)
 class FastRules:
-    """Ranges adapt, so these rarely need setting. Weights move in steps of 1/1024 and saturate at +-32."""
+    """For the evolution strategy. Its ranges adapt, so these rarely need setting.
+
+    Weights move in steps of 1/1024 and saturate at +-32.
+    """
 
     range: float = 2.0  # of the first increments that `ask` tries on a new network
     refining_range: float = 1 / 32  # the same, on a network that is trained already

@@ -1,15 +1,11 @@
 """A network that `AggregationGA.ask` wants scored."""
 
-import struct
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
-from pydgann.core.aggregation import Draft
-from pydgann.core.encoding import InputType
-from pydgann.data.schema import Numbers
+from pydgann.core.row import RowRunner
 from pydgann.model import Model
 
 
@@ -19,21 +15,13 @@ class Candidate:
     Its `model` gives the same answers, and can be saved or exported.
     """
 
-    def __init__(self, frame: Model, draft: Draft | None = None) -> None:
-        """`frame` with the weights of `draft`, if there is one."""
-        self._frame, self._draft = frame, draft
-        schema, answer = frame.schema, frame.answer
-        self._scales: list[tuple[int, float]] = []  # empty if there is no short cut
-        is_plain = schema.input_type == InputType.FLOAT and not any(c.categories for c in schema.columns)
-        if draft is not None and is_plain and isinstance(answer, Numbers):
-            self._scales = [(quantity.offset, 2.0**-quantity.shift) for quantity in answer.quantities]
-            self._is_flat = answer.flat and len(self._scales) == 1
-            self._pack = struct.Struct(f"={len(schema.columns)}f").pack
-            self._outputs = draft.outputs
+    def __init__(self, frame: Model, runner: RowRunner | None = None) -> None:
+        """`frame` with the weights of `runner`, if there is one."""
+        self._frame, self._runner = frame, runner
 
     @cached_property
     def model(self) -> Model:
-        return self._frame if self._draft is None else replace(self._frame, network=self._draft.network())
+        return self._frame if self._runner is None else self._frame.with_body(self._runner.network())
 
     def predict(self, X: Any) -> Any:
         """An answer for each row, as from `Model.predict`. Given one flat row, its answer alone."""
@@ -50,20 +38,9 @@ class Candidate:
         return self.model.predict(X)
 
     def _predict_row(self, row: Sequence[Any]) -> Any:
-        scales = self._scales
-        if scales:
-            try:
-                outputs = self._outputs(self._pack(*row))
-            except (struct.error, OverflowError):
-                pass  # the model reads the unusual cell, or names the fault
-            else:
-                if self._is_flat:
-                    offset, step = scales[0]
-                    return (outputs[0] + offset) * step
-                return [
-                    (value + offset) * step for value, (offset, step) in zip(outputs, scales, strict=True)
-                ]
-        return self.model.predict([row])[0]
+        answer = self._runner and self._frame.predictor.predict_row(row, self._runner)
+        # The model reads an unusual cell, or names the fault.
+        return self.model.predict([row])[0] if answer is None else answer
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Candidate, (self.model,)

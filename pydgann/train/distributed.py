@@ -30,8 +30,9 @@ from pydgann.data.training import build_dataset
 from pydgann.data.truth_table import Contradiction, NotBits, TruthTable, as_truth_table
 from pydgann.errors import InputError, InputTypeError, Interrupted
 from pydgann.model import Model
+from pydgann.pipeline import Pipeline
 from pydgann.train import threshold
-from pydgann.train.features import bit_encoding
+from pydgann.train.features import binary_encoding
 
 RULES = ("fast", "paper", "restricted")
 MAX_ITERATIONS = 2**31
@@ -55,9 +56,6 @@ class _NoisyTable:
     def bits(self) -> BitTable:
         return self.classes.bits
 
-    def model(self, network: Network, backend: str | None) -> Model:
-        return Model(self.schema, self.encoding, self.classes.widened(network), self.answer, backend=backend)
-
 
 def _noisy_table(X: Any, y: Any, start: Model | None, hidden: int, backend: str | None) -> _NoisyTable:
     if start is None:
@@ -65,7 +63,7 @@ def _noisy_table(X: Any, y: Any, start: Model | None, hidden: int, backend: str 
         schema, readings, encoding, classes = (
             dataset.schema,
             dataset.readings,
-            bit_encoding(dataset),
+            binary_encoding(dataset),
             dataset.targets,
         )
         answer = Classes(dataset.target, dataset.labels or (), SCORE_MARGIN)
@@ -247,13 +245,13 @@ class DistributedGA:
     def best(self) -> Model:
         """The model with the fewest errors so far."""
         with self._lock:
-            return self._table.model(self._run.best(), self._backend)
+            return self._model(self._run.best())
 
     @property
     def current(self) -> Model:
         """The network as it stands."""
         with self._lock:
-            return self._table.model(self._run.current(), self._backend)
+            return self._model(self._run.current())
 
     @property
     def energy(self) -> tuple[int, ...]:
@@ -262,6 +260,11 @@ class DistributedGA:
             raise InputError('the energy is defined only for rules="paper" or "restricted"')
         with self._lock:
             return self._run.energy()
+
+    def _model(self, network: Network) -> Model:
+        table = self._table
+        body = table.classes.widened(network) if isinstance(table, _NoisyTable) else network
+        return Model(table.schema, Pipeline(table.encoding, body, table.answer), backend=self._backend)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

@@ -135,12 +135,12 @@ def _features(dataset: Dataset, thresholds: int) -> tuple[Feature, ...]:
     return tuple(feature for found in by_column for feature in found[:allowance])
 
 
-def level_encoding(dataset: Dataset) -> Encoding:
+def scaled_encoding(dataset: Dataset) -> Encoding:
     """A level for each number and a test for each category, all about ONE wide."""
     return Encoding(dataset.schema.input_type, _features(dataset, 0), _LEVEL_LIMIT, ONE)
 
 
-def bit_encoding(dataset: Dataset) -> Encoding:
+def binary_encoding(dataset: Dataset) -> Encoding:
     """Tests alone, 0 or 1: several thresholds for each number, and a test for each category."""
     thresholds = max(3, min(15, 400 // len(dataset.schema.columns)))
     return Encoding(dataset.schema.input_type, _features(dataset, thresholds))

@@ -1,7 +1,7 @@
 """Threshold networks for noisy tables: one run passes through all sizes, as connections get cheaper."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
@@ -19,16 +19,11 @@ from pydgann.core.distributed import (
 )
 from pydgann.core.network import Network, Unit
 from pydgann.train.sampling import spread
+from pydgann.train.workers import Checkpoint, carry_on
 
 POOL = 2
 WEIGHT_LIMIT = 7
 _LOWEST_PRICE = 6  # about a third of the loss of one row on a class boundary
-
-
-def without_idle_units(network: Network) -> Network:
-    """The network less the hidden units that have no path to an output."""
-    live = [source for source in network.live_sources() if source >= network.inputs]
-    return network.keeping([*range(network.inputs), *live])
 
 
 def prices(rows: int) -> list[int]:
@@ -49,7 +44,7 @@ class ClassTable:
 
     def widened(self, network: Network) -> Network:
         """A network that was trained on `bits`, for all of the inputs, and without its idle units."""
-        network = without_idle_units(network)
+        network = network.without_idle_units()
         if network.inputs == self.inputs:
             return network
 
@@ -106,7 +101,7 @@ def threshold_networks(
     effort: int,
     seed: int,
     backend: str | None,
-    checkpoint: Callable[[], None] = lambda: None,
+    checkpoint: Checkpoint = carry_on,
 ) -> Iterator[Network]:
     """Networks with up to `hidden` hidden units, from few connections to many.
 

@@ -1,72 +1,83 @@
-"""Running independent tasks on threads, or on an executor of the user's."""
+"""Running independent jobs on threads, or on an executor of the user's."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from pydgann.checks import whole_number
 from pydgann.errors import InputTypeError
 
 Outcome = TypeVar("Outcome")
-Checkpoint = Callable[[], None]  # a task calls it often; it raises if the task is no longer wanted
+Checkpoint = Callable[[], None]  # a job calls it often; it raises if the job is no longer wanted
 
 
 class _Abandoned(Exception):
     pass
 
 
-def thread_count(jobs: int | None, backend: str) -> int:
-    """All cores by default. The Python core gains nothing from threads."""
-    threads = os.cpu_count() or 1 if jobs is None else whole_number("jobs", jobs, 1, 1024)
-    return threads if backend == "c" else 1
-
-
-def require_executor(executor: Executor | None) -> None:
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputTypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
-
-
-def _carry_on() -> None:
-    """The checkpoint of tasks that may be in another process."""
+def carry_on() -> None:
+    """The checkpoint of a job that nothing can stop, in another process or in the caller's thread."""
 
 
 class Workers:
-    def __init__(self, executor: Executor | None, checkpoint: Checkpoint) -> None:
-        self._executor = executor
-        self.checkpoint = checkpoint
+    def __init__(self, executor: Executor | None, size: int, closed: threading.Event | None = None) -> None:
+        """Threads of our own stop their jobs once `closed` is set."""
+        self._executor, self._size, self._closed = executor, size, closed
 
-    def run(self, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[tuple[int, Outcome]]:
-        """Each task's position and outcome, as they finish. Tasks should go from quick to slow."""
+    def run(
+        self, jobs: Iterable[Callable[[Checkpoint], Outcome]], *, in_order: bool = False
+    ) -> Generator[tuple[int, Outcome], None, None]:
+        """Each job's position and outcome. Closing this abandons the jobs that are still running.
+
+        Outcomes come as they finish, and jobs should then be listed from quick to slow. If `in_order`, only a
+        few jobs start ahead of the next outcome, so the caller can stop early at little cost.
+        """
         if self._executor is None:
-            yield from ((position, task()) for position, task in enumerate(tasks))
+            yield from ((position, job(carry_on)) for position, job in enumerate(jobs))
             return
-        # The quickest gives an early outcome, and starting the slowest next keeps all workers busy.
-        order = [*range(len(tasks))[:1], *range(len(tasks))[:0:-1]]
-        positions = {self._executor.submit(tasks[position]): position for position in order}
+        closed, abandoned = self._closed, threading.Event()
+
+        def checkpoint() -> None:
+            if abandoned.is_set() or (closed and closed.is_set()):
+                raise _Abandoned
+
+        waiting: Iterator[tuple[int, Callable[[Checkpoint], Outcome]]] = enumerate(jobs)
+        ahead = 2 * self._size - 1
+        if not in_order:
+            # The quickest gives an early outcome, and starting the slowest next keeps all workers busy.
+            listed = list(waiting)
+            waiting, ahead = iter(listed[:1] + listed[:0:-1]), len(listed)
+        running: dict[Future[Outcome], int] = {}
         try:
-            yield from ((positions[future], future.result()) for future in as_completed(positions))
+            while True:
+                for position, job in islice(waiting, ahead - len(running)):
+                    running[self._executor.submit(job, checkpoint if closed else carry_on)] = position
+                if not running:
+                    return
+                future = next(iter(running) if in_order else as_completed(running))
+                yield running.pop(future), future.result()
         finally:
-            for future in positions:
+            abandoned.set()
+            for future in running:
                 future.cancel()
 
 
 @contextmanager
-def workers(threads: int, executor: Executor | None = None) -> Iterator[Workers]:
-    require_executor(executor)
-    if executor is not None or threads == 1:
-        yield Workers(executor, _carry_on)
+def start_workers(jobs: int | None, executor: Executor | None, backend: str) -> Iterator[Workers]:
+    """The user's executor, or else `jobs` threads: by default, one for each core."""
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputTypeError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+    size = (os.cpu_count() or 1) if jobs is None else whole_number("jobs", jobs, 1, 1024)
+    if executor is not None or size == 1 or backend != "c":  # the Python core gains nothing from threads
+        yield Workers(executor, size)
         return
-    over = threading.Event()
-
-    def checkpoint() -> None:
-        if over.is_set():
-            raise _Abandoned
-
-    with ThreadPoolExecutor(threads) as pool:
+    closed = threading.Event()
+    with ThreadPoolExecutor(size) as pool:
         try:
-            yield Workers(pool, checkpoint)
+            yield Workers(pool, size, closed)
         finally:
-            over.set()
+            closed.set()

@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pydgann import InputError
-from pydgann.data import build_dataset, open_csv, read_dataset
+from pydgann.data.csv_file import open_csv
+from pydgann.data.training import build_dataset
+from pydgann.data.training_file import read_dataset
 
 CLEAN = """temp,rpm,mode,state
 21.5,900,idle,ok

@@ -11,7 +11,9 @@ import pytest
 
 from pydgann import InputError, InputTypeError
 from pydgann.core.encoding import InputType
-from pydgann.data import build_dataset, read_dataset, read_numeric, read_readings
+from pydgann.data.prediction import read_readings
+from pydgann.data.training import build_dataset, read_numeric
+from pydgann.data.training_file import read_dataset
 
 ROWS = 60
 FORMS = {"lists": lambda rows: rows, "array": np.array, "frame": pd.DataFrame}

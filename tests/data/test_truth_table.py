@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pydgann import InputError
-from pydgann.data.truth_table import as_truth_table, read_truth_table
+from pydgann.data.truth_table import as_truth_table
+from pydgann.data.truth_table_file import read_truth_table
 
 HALF_ADDER = """\
 # A half adder
@@ -105,7 +106,7 @@ def test_a_pla_file_that_lists_its_rows_may_be_wide(read):
         (".i 2\n.o 1\n1x 1\n", "line 3: expected 2 inputs"),
         (".i 2\n.o 1\n.i 3\n", "line 3: '.i' was given already"),
         (".i 2\n.o 1\n.ilb a\n", "gives 1 names, but 2"),
-        (".i 2\n.o 1\n.ilb a a\n", "two columns named 'a'"),
+        (".i 2\n.o 1\n.ilb a a\n", "2 columns are named 'a'"),
         (".i 2\n.o 1\n.type r\n", ".type must be"),
         (".mv 3 1 4 2\n", "multiple-valued"),
         (".i 2\n.o 1\n.p 2\n11 1\n", "cut short"),

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 from support import sample_models
-from support.exported import c_answers, caller, program_of, python_answers
+from support.exported import c_answers, caller, form_of, multiplies, python_answers, reads_in_place
 from support.needs import need
+from support.parts import altered
 from support.sample_models import HOSTILE, hostile_model
 from support.strategies import FEATURES, WIRINGS, hard_rows, random_model
 from support.targets import BoardError, run_c
@@ -17,9 +18,8 @@ from pydgann import InputError
 from pydgann.core.encoding import InputType
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.schema import Classes, Numbers, Quantity
-from pydgann.export.c.header import c_name
+from pydgann.export.c.names import c_name
 from pydgann.export.c.network.loop import Loop
-from pydgann.export.size import multiplies
 
 
 def generated(count):
@@ -29,12 +29,12 @@ def generated(count):
 def assert_same_answers(models, folder):
     cases = [(model, hard_rows(model, 16)) for model in models]
     for (model, rows), answers in zip(cases, c_answers(cases, folder), strict=True):
-        assert answers == python_answers(model, rows), program_of(model).variants
+        assert answers == python_answers(model, rows), form_of(model).stages
 
 
 def test_c_equals_python_on_every_form(tmp_path):
     models = generated(160)
-    loops = [loop for model in models if isinstance(loop := program_of(model).loop, Loop)]
+    loops = [loop for model in models if isinstance(loop := getattr(form_of(model), "loop", None), Loop)]
     assert len({loop.wiring for loop in loops}) == len({loop.packing.kind for loop in loops}) == 5
     assert len(loops) < len(models)
     assert_same_answers(models, tmp_path)
@@ -42,7 +42,7 @@ def test_c_equals_python_on_every_form(tmp_path):
 
 def test_c_equals_python_on_raw_bytes(tmp_path):
     models = [random_model(seed, features="raw", head="classes") for seed in range(1000, 1080)]
-    assert sum(program_of(model).encoder is None for model in models) > 20
+    assert sum(reads_in_place(model) for model in models) > 20
     assert_same_answers(models, tmp_path)
 
 
@@ -60,8 +60,8 @@ def test_ties_go_to_the_first_class_and_constant_models_export(tmp_path):
     weights = tuple(n % 7 - 3 for n in range(40))
     tied = Network(40, (), (Unit(weights, 5, Activation.LINEAR),) * 6)
     constant = Network(40, (), (Unit((), -1, Activation.LINEAR), Unit((), 1, Activation.LINEAR)) * 3)
-    models = [replace(raw, network=n, answer=Classes("y", tuple(range(6)))) for n in (tied, constant)]
-    assert program_of(models[0]).loop.head == "ranked"
+    models = [altered(raw, body=n, answer=Classes("y", tuple(range(6)))) for n in (tied, constant)]
+    assert form_of(models[0]).loop.head == "ranked"
     assert_same_answers(models, tmp_path)
 
 
@@ -148,7 +148,7 @@ def test_thresholds_on_tests_need_no_multiplication(level):
         random_model(seed, features=features, wiring=wiring, head=head, activation=Activation.STEP, columns=9)
         for seed, (features, wiring, head, _) in enumerate(choices)
     ]
-    assert not any(multiplies(model.encoding, model.network) for model in models)
+    assert not any(multiplies(model) for model in models)
 
     def helpers(models):
         parts = (
@@ -164,5 +164,37 @@ def test_thresholds_on_tests_need_no_multiplication(level):
 
     assert helpers(models) == set()
     levels = sample_models.larger()
-    assert multiplies(levels.encoding, levels.network)
+    assert multiplies(levels)
     assert helpers([levels]) == {"__mulsi3"}
+
+
+@pytest.mark.parametrize("head", ["classes", "numbers", "bits"])
+def test_a_model_that_reads_nothing_is_a_bare_return(head, tmp_path):
+    def blinded(model):
+        network = model.network
+        outputs = tuple(replace(unit, weights=(), first=0) for unit in network.outputs)
+        return altered(model, body=Network(network.inputs, (), outputs))
+
+    models = [blinded(random_model(seed, head=head, wiring="flat")) for seed in range(20)]
+    assert sum(model.flash_bytes <= 4 for model in models) >= 5
+    assert_same_answers(models, tmp_path)
+
+
+def test_the_header_opens_with_its_functions_shape_and_size():
+    model = sample_models.largest()
+    opening, _ = model.to_c("pick").split("*/", 1)
+    wanted = [
+        'Predicts "largest" (3 classes)',
+        "int pick_predict(const pick_input_t *x);",
+        "void pick_scores(",
+        "int pick_self_test(void);",
+        "2 raw readings of type int16_t",
+        "0 hidden units and 2 connections, and 3 outputs",
+        f"at most {model.flash_bytes} bytes of flash on a Cortex-M0+",
+    ]
+    assert [text for text in wanted if text not in opening] == []
+
+
+def test_every_table_of_a_model_says_how_it_is_packed():
+    for model in generated(40):
+        assert not re.search(r"(?<!\*/)\nstatic const \w+ m_(?!test)\w+\[\] M_FLASH", model.to_c("m"))

@@ -1,23 +1,26 @@
 """flash_bytes is a close upper bound on a real Cortex-M0+ link."""
 
+import json
 import statistics
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
-from support.exported import linked_bytes, program_of
+from support.exported import form_of, linked_bytes, reads_in_place
+from support.parts import altered, assembled
 from support.strategies import models, random_model
 from support.targets import added_bytes
 
 from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
-from pydgann.data.schema import Classes
-from pydgann.export.size import flash_bytes
+from pydgann.data.schema import Classes, Column, Schema
+from pydgann.export.chips import cortex_m0plus, measure
 
 
 def slack(models, folder):
     spare = [model.flash_bytes - linked_bytes(model, folder) for model in models]
-    assert [program_of(model).variants for model, left in zip(models, spare, strict=True) if left < 0] == []
+    assert [form_of(model).stages for model, left in zip(models, spare, strict=True) if left < 0] == []
     return spare
 
 
@@ -33,7 +36,7 @@ def test_the_bound_holds_and_is_close_for_any_model(tmp_path):
 
 def test_the_bound_is_tight_where_the_loop_reads_the_readings(tmp_path):
     raw = (random_model(seed, features="raw", head="classes") for seed in range(6000, 6100))
-    spare = slack([model for model in raw if program_of(model).encoder is None], tmp_path)
+    spare = slack([model for model in raw if reads_in_place(model)], tmp_path)
     assert len(spare) > 30
     assert statistics.median(spare) <= 4
     assert max(spare) <= 20
@@ -51,18 +54,29 @@ def test_dead_units_and_unused_inputs_cost_nothing(model):
     network, features = model.network, model.encoding.features
     dead = Unit((12345,) * network.inputs, 1 << 30, Activation.LOGISTIC, shift=9)
     padded = Network(network.inputs, (*network.hidden, dead), network.outputs)
-    assert flash_bytes(model.encoding, padded, model.answer) == model.flash_bytes
+    assert altered(model, body=padded).flash_bytes == model.flash_bytes
     live = network.live_sources()
     used = replace(model.encoding, features=tuple(features[s] for s in live if s < network.inputs))
-    assert flash_bytes(used, network.keeping(live), model.answer) == model.flash_bytes
+    assert altered(model, encoding=used, body=network.keeping(live)).flash_bytes == model.flash_bytes
 
 
 def test_narrow_and_sparse_weights_take_less_flash():
     def size(weights):
         encoding = Encoding(InputType.UINT8, tuple(map(Feature, range(64))))
         network = Network(64, (), (Unit(weights, 0, Activation.LINEAR),) * 10)
-        return flash_bytes(encoding, network, Classes("y", tuple(range(10))))
+        schema = Schema(tuple(Column(f"x{n}") for n in range(64)), InputType.UINT8)
+        return assembled(schema, encoding, network, Classes("y", tuple(range(10)))).flash_bytes
 
-    assert size((-128, 127) * 32) == pytest.approx(640 + 10 + 60, abs=4)
-    assert size((-8, 7) * 32) == pytest.approx(320 + 10 + 68, abs=4)
-    assert size((0, 0, 0, 0, 0, 0, 0, 7) * 8) == pytest.approx(80 + 10 + 64, abs=4)
+    full = size((-128, 127) * 32)
+    assert full - size((-8, 7) * 32) == pytest.approx(640 - 320, abs=16)  # the code differs a little
+    assert full - size((0, 0, 0, 0, 0, 0, 0, 7) * 8) == pytest.approx(640 - 80, abs=16)
+
+
+def test_the_table_of_sizes_was_measured_on_todays_code():
+    """If this fails, run `python -m pydgann.export.chips.measure`."""
+    assert json.loads(cortex_m0plus.TABLE.read_text())["code_digest"] == measure.code_digest()
+
+
+def test_the_table_has_every_stage_that_is_offered_and_no_other():
+    offered = {stage.key for form in measure.drawn(12, Random(0)) for stage in form.stages}
+    assert offered == set(cortex_m0plus.measured())

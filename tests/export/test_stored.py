@@ -7,8 +7,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.needs import need
-from support.targets import CORE, ROOT, TARGETS, call, reported, run_c
+from support.targets import CORE, ROOT, TARGETS, call, need_sanitizers, reported, run_c
 
 from pydgann import InputError, InputTypeError
 from pydgann.core.network import Activation, Network, Unit
@@ -141,7 +140,7 @@ def test_c_and_python_judge_forged_copies_alike(c_core, edits):
 
 
 def test_a_short_seeded_fuzz_finds_nothing(tmp_path):
-    need("clang")
+    need_sanitizers("clang")
     files = [
         ROOT / "tests" / "support" / "c" / "fuzz_load.c",
         CORE / "storage.c",

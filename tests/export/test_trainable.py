@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
+from support.parts import altered
 from support.sample_models import both_and_either, is_red, largest, mean_plus_one
 from support.strategies import hard_rows, models, python_outputs, random_model
 from support.targets import TARGETS, board, build_c, reported, run_c
@@ -18,10 +19,14 @@ from pydgann.core.descent import MARGIN, Examples, Loss, start_fit
 from pydgann.core.encoding import Feature, InputType
 from pydgann.core.network import HIDDEN_LIMIT, ONE, Activation, Network, Unit
 from pydgann.data.schema import Classes, Numbers, Quantity
+from pydgann.export import rescale
 from pydgann.export.c.text import literal
-from pydgann.export.rescale import rescaled
+from pydgann.export.c.trainable import trainable_section
 from pydgann.export.stored import encoding_hash
-from pydgann.export.trainable import trainable_section
+
+
+def rescaled(model):
+    return replace(model, pipeline=rescale.rescaled(model.pipeline))
 
 
 @given(models(head="numbers", columns=6))
@@ -42,7 +47,7 @@ def test_rescaling_only_adds_digits_to_class_scores(model):
 
 def test_a_threshold_network_gets_the_scales_that_the_trainer_wants():
     hidden, output = Unit((3,), -2, Activation.STEP), Unit((-1, 2), -1, Activation.LINEAR)
-    finer = rescaled(replace(is_red(), network=Network(1, (hidden,), (output,))))
+    finer = rescaled(altered(is_red(), body=Network(1, (hidden,), (output,))))
     assert (finer.encoding.on, finer.answer.margin) == (ONE, MARGIN)
     assert finer.network.hidden == (Unit((768,), -512 * ONE, Activation.SIGN, shift=10),)
     assert finer.network.outputs == (Unit((-256, 256), 0, Activation.LINEAR, shift=10),)
@@ -52,7 +57,9 @@ def test_a_threshold_network_gets_the_scales_that_the_trainer_wants():
 def test_a_model_that_came_back_is_stored_under_the_same_hash(model):
     returned = model.with_bytes(model.to_bytes())
     assert returned == rescaled(model)
-    assert encoding_hash(rescaled(returned)) == encoding_hash(returned)
+    assert encoding_hash(model.schema, rescaled(returned).pipeline) == encoding_hash(
+        model.schema, returned.pipeline
+    )
     assert len(returned.to_bytes()) == len(model.to_bytes())
 
 
@@ -69,19 +76,19 @@ def test_the_core_trains_just_the_models_that_export_as_trainable(c_core, model)
     network = rescaled(model).network
     examples = Examples(array("h", [0] * network.inputs), array("h", [0]), 1, Loss.HINGE)
     trains = succeeds(lambda: start_fit(network, examples, keep_weights=True, backend="c"))
-    assert succeeds(lambda: trainable_section(model, "m")) == trains
+    assert succeeds(lambda: trainable_section(model.schema, model.pipeline, "m")) == trains
 
 
 def test_bytes_for_any_other_meaning_are_refused():
     model = mean_plus_one()
     encoding, schema = model.encoding, model.schema
     others = [
-        replace(model, answer=Numbers((Quantity("mean", 2, 2),))),
-        replace(model, answer=Numbers((Quantity("mean", 1, 3),))),
-        replace(model, answer=Classes("mean", ("low", "high"))),
-        replace(model, encoding=replace(encoding, features=(Feature(0), Feature(1, centre=1)))),
-        replace(model, encoding=replace(encoding, features=(Feature(0), Feature(1, scale=1)))),
-        replace(model, encoding=replace(encoding, limit=20_000)),
+        altered(model, answer=Numbers((Quantity("mean", 2, 2),))),
+        altered(model, answer=Numbers((Quantity("mean", 1, 3),))),
+        altered(model, answer=Classes("mean", ("low", "high"))),
+        altered(model, encoding=replace(encoding, features=(Feature(0), Feature(1, centre=1)))),
+        altered(model, encoding=replace(encoding, features=(Feature(0), Feature(1, scale=1)))),
+        altered(model, encoding=replace(encoding, limit=20_000)),
         replace(model, schema=replace(schema, columns=schema.columns[::-1])),
     ]
     for other in others:
@@ -93,7 +100,7 @@ def test_what_cannot_be_refined_is_refused():
     with pytest.raises(InputError, match="truth table"):
         both_and_either().to_c(trainable=True)
     with pytest.raises(InputError, match="too far from zero"):
-        replace(mean_plus_one(), answer=Numbers((Quantity("mean", 0, 2**40),))).to_c(trainable=True)
+        altered(mean_plus_one(), answer=Numbers((Quantity("mean", 0, 2**40),))).to_c(trainable=True)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -212,7 +219,7 @@ def test_an_atmega_calibrates_a_curve_on_three_points_within_1_kb(c_core, points
 
 @pytest.mark.parametrize("outputs_only", [True, False])
 def test_a_classifier_learns_a_moved_boundary(outputs_only, tmp_path):
-    model = replace(largest(), encoding=replace(largest().encoding, limit=63))
+    model = altered(largest(), encoding=replace(largest().encoding, limit=63))
     rows = [[a, b] for a in range(0, 60, 12) for b in range(5, 60, 12)]
     moved = [max(range(3), key=[a, b, 35].__getitem__) for a, b in rows]
     labels = [model.answer.labels[index] for index in moved]

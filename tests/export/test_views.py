@@ -2,12 +2,12 @@
 
 import math
 import re
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from support import sample_models
+from support.parts import altered
 from support.sample_models import HOSTILE, hostile_model
 from support.strategies import models, random_model
 
@@ -34,12 +34,12 @@ def test_formulas_are_in_the_users_units():
         Unit((9000, -20000), 70000, Activation.TANH, shift=10),
         Unit((3, 1), -50, Activation.RELU, shift=1),
     )
-    model = replace(
+    model = altered(
         sample_models.model_of(
             Numbers((Quantity("y", 6, 100),)), (Unit((1, 1), 0, Activation.LINEAR),), InputType.FLOAT
         ),
         encoding=Encoding(InputType.FLOAT, (Feature(0, 4, 256), Feature(1, -1, -8)), limit=1000),
-        network=Network(2, hidden, (Unit((2, 0, -3, 5), 40, Activation.LINEAR, shift=2),)),
+        body=Network(2, hidden, (Unit((2, 0, -3, 5), 40, Activation.LINEAR, shift=2),)),
     )
     text = model.describe()
     assert "a: -46.5 to 78.5" in text
@@ -56,7 +56,7 @@ def test_a_stated_threshold_is_the_one_applied(input_type, test, centre):
     base = sample_models.model_of(
         Numbers((Quantity("y", 0),)), (Unit((1,), 0, Activation.LINEAR),), input_type
     )
-    model = replace(
+    model = altered(
         base, encoding=Encoding(input_type, (Feature(0, -2, centre, test), Feature(1, test=IF_MISSING)))
     )
     (condition,) = re.findall(r"y = \[(.*)\]", model.describe())
@@ -71,7 +71,7 @@ def test_any_model_has_text_and_a_picture(model):
 
 
 def test_the_picture_shows_sign_and_strength():
-    model = replace(sample_models.larger(), network=Network(2, (), (Unit((-1, 9), 0, Activation.LINEAR),)))
+    model = altered(sample_models.larger(), body=Network(2, (), (Unit((-1, 9), 0, Activation.LINEAR),)))
     weak, strong = drawn(model, "path")[:2]
     assert weak.get("stroke") != strong.get("stroke")
     assert weak.get("stroke-dasharray") and not strong.get("stroke-dasharray")
@@ -81,7 +81,7 @@ def test_the_picture_shows_sign_and_strength():
 def test_a_crowded_picture_keeps_the_strongest_links_and_says_so():
     base = random_model(0, features="raw", wiring="flat", head="numbers", columns=MOST_LINKS + 1)
     network = Network(MOST_LINKS + 1, (), (Unit((1,) * (MOST_LINKS + 1), 0, Activation.LINEAR),))
-    model = replace(base, network=network, answer=Numbers((Quantity("y", 0),)))
+    model = altered(base, body=network, answer=Numbers((Quantity("y", 0),)))
     assert len(drawn(model, "path")) == MOST_LINKS + 2  # the legend has two
     assert "strongest" in drawn(model, "text")[0].text
 

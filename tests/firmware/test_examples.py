@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.parts import assembled
 from support.targets import CORE, ROOT, board, call, need_arduino, reported, run_c
 
 import pydgann
@@ -64,4 +65,4 @@ def test_the_reference_names_every_public_function():
 def one_input_line():
     schema, encoding = Schema((Column("adc"),), InputType.INT16), Encoding(InputType.INT16, (Feature(0),))
     network = Network(1, (), (Unit((3,), 0, Activation.LINEAR),))
-    return pydgann.Model(schema, encoding, network, Numbers((Quantity("degrees", 5),)))
+    return assembled(schema, encoding, network, Numbers((Quantity("degrees", 5),)))

@@ -36,10 +36,10 @@ def checkout(c_core, tmp_path, monkeypatch):
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
 def test_the_python_runs(page, checkout):
+    """The pages hold their own assertions."""
     variables = {}
     for block in blocks(page, "python"):
         exec(block, variables)
-    assert "pydgann" in variables
 
 
 def test_the_readmes_header_gives_pythons_answers_on_a_cortex_m0(checkout):

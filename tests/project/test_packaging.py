@@ -73,7 +73,7 @@ def checkout(tmp_path):
     copy = tmp_path / "checkout"
     for name in ("pydgann", "csrc"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "build_ext.py", "README.md", "LICENSE"):
+    for name in ("pyproject.toml", "build_ext.py", "MANIFEST.in", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     return copy
 
@@ -102,9 +102,18 @@ def test_an_sdist_builds_a_wheel_for_every_cpython_with_the_c_core(checkout, qui
     assert (found["backend"], found["warnings"]) == ("c", [])
 
 
+def test_an_sdist_holds_all_that_its_tests_need(checkout, tmp_path):
+    for name in ("tests", "examples", "docs", "benchmarks"):
+        shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    shutil.copy(ROOT / "CHANGELOG.md", checkout)
+    wanted = {path.relative_to(checkout).as_posix() for path in checkout.rglob("*") if path.is_file()}
+    run([sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", tmp_path], checkout)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
+        assert wanted - {name.partition("/")[2] for name in archive.getnames()} == set()
+
+
 def test_a_git_url_installs_the_c_core(checkout, quick_cc, tmp_path):
     need("git")
-    shutil.copy(ROOT / ".gitignore", checkout)
     settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     for command in (["init"], ["add", "."], ["commit", "-m", "Test"]):
         run(["git", *settings, *command], checkout)

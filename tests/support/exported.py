@@ -1,24 +1,31 @@
 """Builds exported headers: to run rows through them, and to weigh them in a real link."""
 
 from pydgann.data.schema import Classes, Numbers
-from pydgann.export.c.network.forms import plan
+from pydgann.export.c.constant import Constant
+from pydgann.export.c.forms import smallest_form
 from pydgann.export.c.text import literal
+from pydgann.export.chips import DEFAULT_CHIP
 from support.strategies import python_outputs
 from support.targets import added_bytes, run_c
 
 
-def program_of(model):
-    return plan(model.encoding, model.network, model.answer).program
+def form_of(model):
+    return smallest_form(model.pipeline, DEFAULT_CHIP)
+
+
+def multiplies(model):
+    form = form_of(model)
+    return not isinstance(form, Constant) and form.loop.multiplies
 
 
 def caller(model, name="m"):
     """A function `predict` that does nothing but call the model."""
-    program = program_of(model)
-    if program.loop.result_type == "void":
+    program = form_of(model)
+    if program.result_type == "void":
         return (
             f"void predict(const {name}_input_t *x, {program.output_type} *y) {{ {name}_predict(x, y); }}\n"
         )
-    return f"{program.loop.result_type} predict(const {name}_input_t *x) {{ return {name}_predict(x); }}\n"
+    return f"{program.result_type} predict(const {name}_input_t *x) {{ return {name}_predict(x); }}\n"
 
 
 def linked_bytes(model, folder):
@@ -39,10 +46,10 @@ def c_answers(cases, folder):
     """The same from C, for each (model, rows). All the models share one source file."""
     parts, calls = ["#include <stdio.h>\n#include <string.h>"], []
     for number, (model, rows) in enumerate(cases):
-        m, program = f"m{number}", program_of(model)
+        m, program = f"m{number}", form_of(model)
         words = ",".join(literal(word) for row in rows for word in row)
         read = "memcpy(x + i, word++, 4)" if model.encoding.input_type.name == "FLOAT" else "x[i] = *word++"
-        returns, scores = program.loop.result_type != "void", isinstance(model.answer, Classes)
+        returns, scores = program.result_type != "void", isinstance(model.answer, Classes)
         show = f'printf("%lld ", (long long){m}_predict(x));' if returns else ""
         if scores or not returns:
             show += f"""{program.output_type} y[{m.upper()}_OUTPUTS];
@@ -64,3 +71,7 @@ def c_answers(cases, folder):
     source = "\n".join([*parts, "int main(void) {", *calls, "return 0; }\n"])
     lines = iter(run_c("host", source, folder, flags=["-O0"]).splitlines())
     return [[list(map(int, next(lines).split())) for _ in rows] for _, rows in cases]
+
+
+def reads_in_place(model):
+    return form_of(model).stages[0].key.startswith(("x |", "wide x |"))

@@ -1,11 +1,9 @@
 """Small models whose answers can be worked out by eye."""
 
-from dataclasses import replace
-
-from pydgann import Model
 from pydgann.core.encoding import IF_EQUAL, Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.schema import Bits, Classes, Column, Numbers, Quantity, Schema
+from support.parts import altered, assembled
 from support.strategies import random_model
 
 
@@ -13,7 +11,7 @@ def model_of(answer, outputs, input_type=InputType.INT16, backend=None):
     """A model of the columns a and b, which reach the network unchanged."""
     schema = Schema((Column("a"), Column("b")), input_type)
     encoding = Encoding(input_type, (Feature(0), Feature(1)))
-    return Model(schema, encoding, Network(2, (), outputs), answer, backend=backend)
+    return assembled(schema, encoding, Network(2, (), outputs), answer, backend=backend)
 
 
 def larger(labels=("a", "b"), **options):
@@ -41,7 +39,7 @@ def is_red(input_type=InputType.INT16):
     schema = Schema((Column("size"), Column("colour", ("2", "blue", "red"))), input_type)
     encoding = Encoding(input_type, (Feature(1, centre=2, test=IF_EQUAL),))
     network = Network(1, (), (Unit((1,), -1, Activation.LINEAR),))
-    return Model(schema, encoding, network, Classes("red", ("no", "yes")))
+    return assembled(schema, encoding, network, Classes("red", ("no", "yes")))
 
 
 HOSTILE = (
@@ -68,9 +66,9 @@ def hostile_model():
         1, features="categories", wiring="flat", columns=len(HOSTILE), input_type=InputType.INT16
     )
     units = (Unit((1,) * model.network.inputs, 0, Activation.LINEAR),) * len(HOSTILE)
-    return replace(
+    return altered(
         model,
         schema=Schema(tuple(Column(name, HOSTILE) for name in HOSTILE), InputType.INT16),
-        network=Network(model.network.inputs, (), units),
+        body=Network(model.network.inputs, (), units),
         answer=Classes(HOSTILE[1], HOSTILE),
     )

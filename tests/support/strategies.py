@@ -11,7 +11,7 @@ from pydgann.core.network import Activation, Network, Unit
 from pydgann.core.pure.encoding import Encoder
 from pydgann.core.pure.network import Evaluator
 from pydgann.data.schema import Bits, Classes, Column, Numbers, Quantity, Schema
-from pydgann.model import Model
+from support.parts import assembled
 
 FEATURES = ("raw", "flags", "thresholds", "categories", "levels", "mixed")
 WIRINGS = ("flat", "layered", "cascade", "wild")
@@ -103,7 +103,7 @@ def random_model(
         steps = tuple(Unit(u.weights, u.bias, Activation.STEP, u.first, u.shift) for u in network.outputs)
         answer, network = Bits(names), Network(network.inputs, network.hidden, steps)
     schema = Schema(tuple(Column(f"x{n}") for n in range(columns)), encoding.input_type)
-    return Model(schema, encoding, network, answer)
+    return assembled(schema, encoding, network, answer)
 
 
 def models(**fixed):

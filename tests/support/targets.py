@@ -1,5 +1,7 @@
 """Runs C programs on the host, under sanitizers, and on five emulated chips."""
 
+import functools
+import tempfile
 from pathlib import Path
 
 import boards
@@ -15,8 +17,30 @@ TARGETS = tuple(BOARDS)
 BARE_METAL = ("cortex-m0", "rv32", "avr")
 
 
+@functools.cache
+def _fault(compiler, flags):
+    """Why an empty program cannot be built with these flags and run, if it cannot."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "empty.c").write_text("int main(void) { return 0; }")
+        try:
+            call([compiler, flags, "empty.c", "-o", "empty"], folder)
+            call(["./empty"], folder)
+        except BoardError as error:
+            return str(error)
+    return None
+
+
+def need_sanitizers(compiler):
+    """A compiler may be installed without their runtime."""
+    need(compiler)
+    if fault := _fault(compiler, "-fsanitize=address,undefined"):
+        unavailable(f"{compiler} has no working sanitizers: {fault}")
+
+
 def board(target):
     need(*BOARDS[target].programs)
+    if target == "host":
+        need_sanitizers("gcc")
     return BOARDS[target]
 
 

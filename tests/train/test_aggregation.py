@@ -128,14 +128,14 @@ def test_a_model_of_integers_or_classes_can_be_the_start(backend):
 
 
 def test_ctrl_c_keeps_the_best_so_far(c_core, monkeypatch):
-    advance = on_table.FastSearch.advance
+    advance = on_table.DescentOptimiser.advance
 
     def interrupted(search, budget):
         if search.evaluations() > 1000:
             raise KeyboardInterrupt
         return advance(search, budget)
 
-    monkeypatch.setattr(on_table.FastSearch, "advance", interrupted)
+    monkeypatch.setattr(on_table.DescentOptimiser, "advance", interrupted)
     ga = AggregationGA((1, 10, 1))
     with pytest.raises(Interrupted) as stop:
         ga.fit(X, Y)

@@ -15,7 +15,7 @@ from pydgann import InputError, problems
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.data.truth_table import as_truth_table
 from pydgann.errors import Interrupted, NotSolved
-from pydgann.train import solve as solving
+from pydgann.train.solve import search as solving
 from pydgann.train.solve import solve
 from pydgann.train.solve.counting import as_counts
 from pydgann.train.solve.cover import cover

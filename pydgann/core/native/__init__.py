@@ -1,6 +1,7 @@
 """The cffi binding of csrc/."""
 
 import os
+import sys
 from array import array
 from typing import Any
 
@@ -13,6 +14,12 @@ ffi: Any = _pydgann_core.ffi
 lib: Any = _pydgann_core.lib
 
 KERNELS = ("best", "portable", "avx2", "avx512", "neon")
+
+# A pickled run holds its arena's raw bytes. Raise the version whenever the distributed or the aggregation GA
+# lays its arena out differently, and have Arena convert the older one.
+Layout = tuple[int, int, str]
+LAYOUT: Layout = (1, ffi.sizeof("void *"), sys.byteorder)
+
 _ALIGNMENT = 64
 _CAUSES = {
     lib.DGANN_ERR_CONFIG: "a setting is outside the core's limits",
@@ -49,9 +56,17 @@ class Arena:
         self._owner = ffi.new("uint8_t[]", size + _ALIGNMENT)
         self.start = self._owner + -int(ffi.cast("uintptr_t", self._owner)) % _ALIGNMENT
 
-    def __getstate__(self) -> bytes:
-        return bytes(ffi.buffer(self.start, self.size))
+    def __getstate__(self) -> tuple[Layout, bytes]:
+        return LAYOUT, bytes(ffi.buffer(self.start, self.size))
 
-    def __setstate__(self, contents: bytes) -> None:
+    def __setstate__(self, state: tuple[Layout, bytes] | bytes) -> None:
+        # 0.1.0 stored the bytes alone. They are of version 1, and say nothing of their machine.
+        layout, contents = ((1, *LAYOUT[1:]), state) if isinstance(state, bytes) else state
+        if layout != LAYOUT:
+            wording = "layout {}, with {}-byte pointers in {}-endian order"
+            raise InputError(
+                f"this run was pickled in {wording.format(*layout)}, but this build of the C core has "
+                f"{wording.format(*LAYOUT)}. Open it where it was made, and go on from start=its best model"
+            )
         Arena.__init__(self, len(contents))
         ffi.memmove(self.start, contents, len(contents))

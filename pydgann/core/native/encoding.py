@@ -16,6 +16,10 @@ class Encoder:
         fields = (self._features, len(features), encoding.limit, encoding.on, encoding.input_type)
         self.pointer = ffi.new("dgann_encoding *", fields)
 
+    def require_fit(self, inputs: int, columns: int) -> None:
+        if len(self._features) != inputs or columns < self._columns_read:
+            raise InputError("the encoding does not fit the network and its columns")
+
     def encode(self, readings: Readings, start: int = 0, stop: int | None = None) -> "array[int]":
         span = range(readings.rows)[start:stop]
         words = ffi.from_buffer("int32_t[]", readings.words)

@@ -19,6 +19,17 @@ class CNetwork:
         sizes = (network.inputs, len(network.hidden), len(network.outputs))
         self.pointer = ffi.new("dgann_network *", (*sizes, self._units, self._weights))
 
+    def copy(self) -> "CNetwork":
+        """The network as it stands, which the core may have changed."""
+        twin, shape = object.__new__(CNetwork), self.pointer
+        twin._units = ffi.new("dgann_unit[]", len(self._units))
+        twin._weights = ffi.new("int16_t[]", len(self._weights))
+        ffi.memmove(twin._units, self._units, ffi.sizeof(self._units))
+        ffi.memmove(twin._weights, self._weights, ffi.sizeof(self._weights))
+        sizes = (shape.inputs, shape.hidden, shape.outputs)
+        twin.pointer = ffi.new("dgann_network *", (*sizes, twin._units, twin._weights))
+        return twin
+
 
 def read_network(pointer: Any) -> Network:
     """A copy of a `dgann_network *`."""

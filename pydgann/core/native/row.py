@@ -1,28 +1,40 @@
 """Binds dgann_encode and dgann_predict."""
 
-from pydgann.core.encoding import Encoding
-from pydgann.core.native import ffi, lib
-from pydgann.core.native.encoding import Encoder
-from pydgann.core.native.network import CNetwork
-from pydgann.core.network import Network
-from pydgann.errors import InputError
+import threading
 
-_WORDS = ffi.typeof("int32_t[]")
-_SOURCES = ffi.typeof("int16_t[]")
+from pydgann.core.encoding import Encoding
+from pydgann.core.native import ffi, lib, zeros
+from pydgann.core.native.encoding import Encoder
+from pydgann.core.native.network import CNetwork, read_network
+from pydgann.core.network import Network
+
+_encode, _predict = lib.dgann_encode, lib.dgann_predict
 
 
 class RowRunner:
-    def __init__(self, encoding: Encoding, network: Network) -> None:
-        self._encoder, self._network = Encoder(encoding), CNetwork(network)
-        self._bytes_read = 4 * max((feature.column + 1 for feature in encoding.features), default=0)
-        self._sources = max(len(encoding.features), network.inputs) + len(network.hidden)
-        self._outputs = len(network.outputs)
+    """A simulation runs it at every time step, so its buffers are kept."""
+
+    def __init__(self, encoder: Encoder, network: CNetwork, columns: int) -> None:
+        shape = network.pointer
+        encoder.require_fit(shape.inputs, columns)
+        self._encoder, self._network = encoder, network
+        self._lock = threading.Lock()
+        self._words = memoryview(bytearray(4 * columns))
+        self._values = zeros("i", shape.outputs)
+        self._readings = ffi.from_buffer("int32_t[]", self._words)
+        self._sources = ffi.new("int16_t[]", shape.inputs + shape.hidden)
+        self._outputs = ffi.from_buffer("int32_t[]", self._values)
 
     def outputs(self, words: bytes) -> list[int]:
-        if len(words) < self._bytes_read:
-            raise InputError("the row is shorter than the encoding needs")
-        sources, outputs = ffi.new(_SOURCES, self._sources), ffi.new(_WORDS, self._outputs)
-        lib.dgann_encode(sources, self._encoder.pointer, ffi.from_buffer(_WORDS, words))
-        lib.dgann_predict(outputs, self._network.pointer, sources)
-        values: list[int] = ffi.unpack(outputs, self._outputs)
-        return values
+        with self._lock:
+            self._words[:] = words
+            _encode(self._sources, self._encoder.pointer, self._readings)
+            _predict(self._outputs, self._network.pointer, self._sources)
+            return self._values.tolist()
+
+    def network(self) -> Network:
+        return read_network(self._network.pointer)
+
+
+def row_runner(encoding: Encoding, network: Network, columns: int) -> RowRunner:
+    return RowRunner(Encoder(encoding), CNetwork(network), columns)

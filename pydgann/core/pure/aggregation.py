@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from operator import add, mul, sub
 
-from pydgann.core import aggregation
+from pydgann.core import row
 from pydgann.core.aggregation import BIAS_LIMIT, RANGE_ONE, WORST_LOSS, gene_count
 from pydgann.core.arithmetic import clamp_all
 from pydgann.core.descent import Examples
@@ -36,11 +36,6 @@ def squared_error(outputs: list[list[int]], targets: list[list[int]]) -> int:
         errors = clamp_all(list(map(sub, output, target)), ERROR_LIMIT)
         total += sum(map(mul, errors, errors))
     return total
-
-
-class Draft(RowRunner):
-    def network(self) -> Network:
-        return self._network
 
 
 class Run(ABC):
@@ -90,8 +85,8 @@ class Run(ABC):
     def peek(self, index: int) -> Network:
         return self.write_genes(self.add(self.propose(index)))
 
-    def candidates(self, encoding: Encoding, columns: int) -> list[aggregation.Draft]:
-        return [Draft(encoding, self.peek(index)) for index in range(self._told, self._batch)]
+    def candidates(self, encoding: Encoding, columns: int) -> list[row.RowRunner]:
+        return [RowRunner(encoding, self.peek(index)) for index in range(self._told, self._batch)]
 
     def tell(self, losses: Sequence[int]) -> None:
         for loss in losses:

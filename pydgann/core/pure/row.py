@@ -15,3 +15,10 @@ class RowRunner:
             [feature_value(encoding, feature, readings[feature.column])] for feature in encoding.features
         ]
         return [output for (output,) in predict_rows(self._network, inputs, 1)]
+
+    def network(self) -> Network:
+        return self._network
+
+
+def row_runner(encoding: Encoding, network: Network, columns: int) -> RowRunner:
+    return RowRunner(encoding, network)

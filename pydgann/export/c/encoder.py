@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from pydgann.core.arithmetic import clamp
 from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType, integer_to_fixed
 from pydgann.export.c.text import (
     Table,
     block,
+    comment,
     factored,
     function,
     literal,
@@ -17,26 +17,35 @@ from pydgann.export.c.text import (
     type_bytes,
 )
 from pydgann.export.graph import Graph
+from pydgann.wording import counted
 
 READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
 READING_RANGES = ((-1, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))  # from just below the least
 _IS_MISSING = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")
 
+# The kinds of loop, and what each makes an input of.
+KINDS = {
+    "copy": "a reading as it is",
+    "equal": "whether a reading equals its centre",
+    "above": "whether a reading exceeds its centre",
+    "shifted": "a reading times a power of two, less its centre",
+    "levels": "a reading times a power of two, less its centre, and clamped",
+    "mixed": "a reading times a power of two, less its centre, and then clamped or tested for its sign",
+}
+_FIELD_MEANINGS = {
+    "centre": "`centre` is what its reading is measured from.",
+    "step": "`step` is how far its reading lies from the last one in x[].",
+    "scale": "`scale` is how many times more its reading is halved than the finest.",
+    "test": "`test` sums the cases that switch it on: 1 below, 2 at or 4 above the centre, and 8 missing.",
+}
+
 
 @dataclass(frozen=True)
 class Encoder:
-    """The loop's code. Its `kind` is one of:
-
-    copy     the readings themselves
-    equal    whether a reading equals its centre
-    above    whether a reading exceeds its centre
-    shifted  levels that cannot pass their limit
-    levels   levels
-    mixed    levels and tests of any sort
-    """
+    """The loop's code."""
 
     input_type: InputType
-    kind: str
+    kind: str  # one of KINDS
     fields: dict[str, str]  # the C type of each of step, scale, centre and test that the table holds
     count: int
     scale: int = 0  # the highest
@@ -45,15 +54,13 @@ class Encoder:
     on: int = 1
 
     @cached_property
-    def variant(self) -> str:
+    def key(self) -> str:
         """Names all that decides the size of the code."""
         words = [self.input_type.name.lower(), self.kind]
         words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
         largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
-        words += (
-            ["on"] * ("on" in self._constants) + ["saturating"] * self._saturates + ["wide"] * (largest > 255)
-        )
-        return " ".join(words)
+        traits = {"on": "on" in self._constants, "saturating": self._saturates, "wide": largest > 255}
+        return " ".join([*words, *filter(traits.get, traits)])
 
     @property
     def alignment(self) -> int:
@@ -66,7 +73,8 @@ class Encoder:
     def tables(self, columns: dict[str, list[int]]) -> list[Table]:
         rows = zip(*(columns[name] for name in self.fields), strict=True)
         items = ["{" + ", ".join(map(literal, row)) + "}" for row in rows]
-        return [Table("m_features", "m_feature_t", self.alignment, items)] if self.fields else []
+        remark = "A row for each input. " + " ".join(_FIELD_MEANINGS[name] for name in self.fields)
+        return [Table("m_features", "m_feature_t", self.alignment, items, remark)] if self.fields else []
 
     def row_type(self) -> str:
         members = [f"{c_type} {name};" for name, c_type in self.fields.items()]
@@ -82,7 +90,8 @@ class Encoder:
             f"values[i] = ({value_type})value;",
             "feature++;" if self.fields else "",
         ]
-        return function(
+        remark = comment(f"Makes the network's {counted(self.count, 'input')}. Each is {KINDS[self.kind]}.")
+        return f"{remark}\n" + function(
             f"static inline void m_encode({value_type} *values, const m_input_t *x)",
             [
                 "const m_feature_t *feature = m_features;\nM_OPAQUE(feature);" if self.fields else "",
@@ -123,7 +132,7 @@ class Encoder:
         return [
             *lines,
             missing and f"if ({missing}) value = 0, sign = 8;",
-            f"const int test = {self._field('test')}; /* 0 for a level, or the signs that switch it on */",
+            f"const int test = {self._field('test')}; /* 0 keeps the value itself */",
             f"int32_t on = {self.on};\nM_OPAQUE(on);",
             "if (test) value = test & sign ? on : 0;",
         ]
@@ -189,9 +198,8 @@ def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
     if tests != {LEVEL}:
         return "mixed", centres
     ends = (integer_to_fixed(end, f.scale) - f.centre for f in features for end in (0, 255))
-    return "shifted" if bytes_in and all(
-        clamp(end, encoding.limit) == end for end in ends
-    ) else "levels", centres
+    needs_no_clamp = bytes_in and all(abs(end) <= encoding.limit for end in ends)
+    return "shifted" if needs_no_clamp else "levels", centres
 
 
 def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]]:

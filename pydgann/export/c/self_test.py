@@ -5,18 +5,16 @@ import struct
 from array import array
 from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING
 
 from pydgann.core.arithmetic import clamp
 from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType, Readings, encoder
 from pydgann.core.network import evaluator
-from pydgann.data.schema import Bits, Classes, Numbers
+from pydgann.data.schema import Schema
+from pydgann.export.c.answers import Function, answer_in_c
 from pydgann.export.c.encoder import READING_RANGES, READING_TYPES
-from pydgann.export.c.network.program import Program
-from pydgann.export.c.text import block, function, integer_table
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
+from pydgann.export.c.stage import Form
+from pydgann.export.c.text import block, integer_table
+from pydgann.pipeline import Pipeline
 
 _TRIED_ROWS = 32
 _STORED_ROWS = 3
@@ -35,23 +33,12 @@ def _reading(encoding: Encoding, feature: Feature, random: Random) -> int:
     return clamp(int(value), READING_RANGES[encoding.input_type][1])
 
 
-def _answers(model: "Model", rows: list[list[int]]) -> list[list[int]]:
-    """For each row, what m_predict gives, followed by any class scores."""
+def _answers(pipeline: Pipeline, rows: list[list[int]], backend: str | None) -> list[list[int]]:
+    """For each row, what the header's functions should give."""
     words = array("i", [word for row in rows for word in row])
-    readings = Readings(words, len(rows), len(rows[0]), by_row=True)
-    inputs = encoder(model.encoding, model.backend).encode(readings)
-    network = evaluator(model.network, model.backend)
-    columns = network.outputs(inputs, len(rows))
-    outputs = [columns[row :: len(rows)].tolist() for row in range(len(rows))]
-    if isinstance(model.answer, Classes):
-        return [
-            [best, *scores] for best, scores in zip(network.classes(inputs, len(rows)), outputs, strict=True)
-        ]
-    if isinstance(model.answer, Numbers):
-        quantities = model.answer.quantities
-        return [[value + q.offset for value, q in zip(row, quantities, strict=True)] for row in outputs]
-    bits = [[int(value > 0) for value in row] for row in outputs]
-    return bits if len(bits[0]) > 32 else [[sum(bit << n for n, bit in enumerate(row))] for row in bits]
+    inputs = encoder(pipeline.encoding, backend).encode(Readings(words, len(rows), len(rows[0]), by_row=True))
+    columns, answer = evaluator(pipeline.network, backend).outputs(inputs, len(rows)), answer_in_c(pipeline)
+    return [answer.results(columns[row :: len(rows)].tolist()) for row in range(len(rows))]
 
 
 def _varied(answers: Sequence[list[int]]) -> list[int]:
@@ -60,27 +47,30 @@ def _varied(answers: Sequence[list[int]]) -> list[int]:
     return sorted(range(len(answers)), key=lambda row: firsts[row] in firsts[:row])[:_STORED_ROWS]
 
 
-def self_test(model: "Model", program: Program) -> list[str]:
+def self_test(
+    schema: Schema, pipeline: Pipeline, form: Form, backend: str | None
+) -> tuple[list[str], Function]:
+    """The tables of rows and answers, and the function that checks them."""
     random = Random(0)
-    rows = [[0] * len(model.schema.columns) for _ in range(_TRIED_ROWS)]
+    rows = [[0] * len(schema.columns) for _ in range(_TRIED_ROWS)]
     for row in rows:
-        for feature in sorted(model.encoding.features, key=lambda _: random.random()):
-            row[feature.column] = _reading(model.encoding, feature, random)
-    answers = _answers(model, rows)
+        for feature in sorted(pipeline.encoding.features, key=lambda _: random.random()):
+            row[feature.column] = _reading(pipeline.encoding, feature, random)
+    answers = _answers(pipeline, rows, backend)
     stored = _varied(answers)
 
-    is_float = model.encoding.input_type == InputType.FLOAT
-    cell = "int32_t" if is_float else READING_TYPES[model.encoding.input_type]
+    is_float = pipeline.encoding.input_type == InputType.FLOAT
+    cell = "int32_t" if is_float else READING_TYPES[pipeline.encoding.input_type]
     read = f"M_READ({cell}, reading++)"
     fill = ["union { int32_t bits; float number; } cell;", f"cell.bits = {read};", "x[i] = cell.number;"]
     differs = "if ((uint32_t){} != M_READ(uint32_t, answer++)) return row + 1;"
     checks = []
-    if program.loop.result_type != "void":
+    if form.result_type != "void":
         checks.append(differs.format("m_predict(x)"))
-    if program.loop.result_type == "void" or isinstance(model.answer, Classes):
+    if len(answers[0]) > len(checks):
         checks += [
-            f"{program.output_type} outputs[M_OUTPUTS];",
-            f"m_{'predict' if isinstance(model.answer, Numbers | Bits) else 'scores'}(x, outputs);",
+            f"{form.output_type} outputs[M_OUTPUTS];",
+            f"{answer_in_c(pipeline).stored_by}(x, outputs);",
             block("for (int i = 0; i < M_OUTPUTS; i++) {", [differs.format("outputs[i]")]),
         ]
     body = [
@@ -89,17 +79,15 @@ def self_test(model: "Model", program: Program) -> list[str]:
         *checks,
     ]
     low_words = [value & 0xFFFFFFFF for row in stored for value in answers[row]]
-    return [
-        integer_table("m_test_rows", cell, [word for row in stored for word in rows[row]]).definition(),
-        integer_table("m_test_answers", "uint32_t", low_words).definition(),
-        "/* 0 if the stored rows give the answers that Python gave, or else the first row that does not. */\n"
-        + function(
-            "static inline int m_self_test(void)",
-            [
-                f"const {cell} *reading = m_test_rows;",
-                "const uint32_t *answer = m_test_answers;",
-                block(f"for (int row = 0; row < {len(stored)}; row++) {{", body),
-                "return 0;",
-            ],
-        ),
+    tables = [
+        integer_table("m_test_rows", cell, [word for row in stored for word in rows[row]]),
+        integer_table("m_test_answers", "uint32_t", low_words),
     ]
+    each_row = [
+        f"const {cell} *reading = m_test_rows;",
+        "const uint32_t *answer = m_test_answers;",
+        block(f"for (int row = 0; row < {len(stored)}; row++) {{", body),
+        "return 0;",
+    ]
+    purpose = "0 if stored rows give the answers that Python gave, or else the first row that does not."
+    return [table.definition() for table in tables], Function("int m_self_test(void)", purpose, each_row)

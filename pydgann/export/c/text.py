@@ -27,14 +27,18 @@ class Table:
     comment: str = ""
 
     def definition(self) -> str:
-        comment = "\n * ".join(textwrap.wrap(self.comment, LINE_WIDTH - 6))
-        opening = f"/* {comment} */\n" * bool(comment) + f"static const {self.type} {self.name}[] M_FLASH"
-        return f"{opening} = {{\n{wrapped(self.items)}\n}};"
+        array = f"static const {self.type} {self.name}[] M_FLASH = {{\n{wrapped(self.items)}\n}};"
+        return f"{comment(self.comment)}\n{array}" if self.comment else array
 
 
-def integer_table(name: str, c_type: str, values: Iterable[int], comment: str = "") -> Table:
+def comment(text: str) -> str:
+    """A comment of our own words. A user's text must pass through `string_literal` first."""
+    return "/* " + "\n * ".join(textwrap.wrap(text, LINE_WIDTH - 10)) + " */"
+
+
+def integer_table(name: str, c_type: str, values: Iterable[int], remark: str = "") -> Table:
     spell = hex if c_type.startswith("u") else literal
-    return Table(name, c_type, type_bytes(c_type), list(map(spell, values)), comment)
+    return Table(name, c_type, type_bytes(c_type), list(map(spell, values)), remark)
 
 
 def type_bytes(c_type: str) -> int:

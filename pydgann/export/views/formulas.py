@@ -1,18 +1,15 @@
 """A network as formulas in the user's column names and units."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from pydgann.core.encoding import LEVEL, Feature, InputType
 from pydgann.core.network import ONE, Activation
-from pydgann.data.schema import Classes, Numbers, Quantity
+from pydgann.data.schema import Classes, Numbers, Quantity, Schema
 from pydgann.export.c.encoder import READING_RANGES
 from pydgann.export.graph import Graph, Node, live_graph
 from pydgann.export.views.terms import in_column_units, input_name, output_names
+from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
 
 _WIDTH = 100
 
@@ -23,31 +20,16 @@ class _Source:
     gain: float  # the network's integer for each 1 of what the text shows
 
 
-def describe(model: "Model") -> str:
-    graph = live_graph(model.encoding, model.network, may_add_only=False)
-    sources = [_input(model, feature) for feature in graph.features]
+def describe(schema: Schema, pipeline: Pipeline) -> str:
+    graph = live_graph(pipeline.encoding, pipeline.network, may_add_only=False)
+    sources = [_input(schema, pipeline, feature) for feature in graph.features]
     sources += [_Source(f"h{n}", _gain(node)) for n, node in enumerate(graph.hidden, 1)]
     hidden = [_line(f"h{n}", _unit(node, sources)) for n, node in enumerate(graph.hidden, 1)]
-    names, answer = output_names(model), model.answer
-    if isinstance(answer, Numbers):
-        formulas = [
-            _number(node, sources, q) for node, q in zip(graph.outputs, answer.quantities, strict=True)
-        ]
-    else:
-        formulas = [_unit(node, sources) for node in graph.outputs]
-    heading = "Outputs"
-    if isinstance(answer, Classes):
-        heading = f"Scores: {printable(answer.name)} is the class with the highest"
-        if len(names) > 1:
-            names = [f"score({name})" for name in names]
-        else:
-            other = printable(str(answer.labels[0]))
-            heading = f"Score: {printable(answer.name)} is {names[0]} from 0 up, and otherwise {other}"
-            names = ["score"]
+    heading, outputs = _outputs(pipeline, graph, sources)
     sections = {
-        "Ranges: a reading beyond its range counts as the nearer end": _ranges(model, graph),
+        "Ranges: a reading beyond its range counts as the nearer end": _ranges(schema, pipeline, graph),
         "Hidden units": hidden,
-        heading: list(map(_line, names, formulas)),
+        heading: outputs,
     }
     text = "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
     has_tests = any(source.text[:1] == "[" for source in sources) or any(
@@ -56,10 +38,27 @@ def describe(model: "Model") -> str:
     return text + "\n\n[...] is 1 where it holds, and otherwise 0." * has_tests
 
 
-def _input(model: "Model", feature: Feature) -> _Source:
-    name = input_name(model.schema, feature)
+def _outputs(pipeline: Pipeline, graph: Graph, sources: list[_Source]) -> tuple[str, list[str]]:
+    """A heading, and a line for each output."""
+    heading, names = "Outputs", output_names(pipeline)
+    formulas = (_unit(node, sources) for node in graph.outputs)
+    match pipeline.answer:
+        case Numbers(quantities=quantities):
+            formulas = (_number(node, sources, q) for node, q in zip(graph.outputs, quantities, strict=True))
+        case Classes(name=target) if len(names) > 1:
+            heading = f"Scores: {printable(target)} is the class with the highest"
+            names = [f"score({name})" for name in names]
+        case Classes(name=target, labels=labels):
+            other = printable(str(labels[0]))
+            heading = f"Score: {printable(target)} is {names[0]} from 0 up, and otherwise {other}"
+            names = ["score"]
+    return heading, list(map(_line, names, formulas))
+
+
+def _input(schema: Schema, pipeline: Pipeline, feature: Feature) -> _Source:
+    name = input_name(schema, feature)
     if feature.test != LEVEL:
-        return _Source(f"[{name}]", model.encoding.on)
+        return _Source(f"[{name}]", pipeline.encoding.on)
     if feature.centre:
         name = (
             f"({name} {'-' if feature.centre > 0 else '+'} {in_column_units(feature, abs(feature.centre))})"
@@ -67,14 +66,14 @@ def _input(model: "Model", feature: Feature) -> _Source:
     return _Source(name, 2.0**feature.scale)
 
 
-def _ranges(model: "Model", graph: Graph) -> list[str]:
-    """A line for each level that does not follow its reading over the whole of the input type."""
-    input_type, limit, lines = model.schema.input_type, model.encoding.limit, []
+def _ranges(schema: Schema, pipeline: Pipeline, graph: Graph) -> list[str]:
+    """A line for each scaled feature that does not follow its reading over the whole of the input type."""
+    input_type, limit, lines = schema.input_type, pipeline.encoding.limit, []
     for feature, ends in zip(graph.features, graph.ranges, strict=False):
         follows = input_type != InputType.FLOAT and feature.scale == feature.centre == 0
         if feature.test == LEVEL and not (follows and limit >= READING_RANGES[input_type][1]):
             low, high = (in_column_units(feature, feature.centre + end) for end in ends)
-            lines.append(f"  {input_name(model.schema, feature)}: {low} to {high}")
+            lines.append(f"  {input_name(schema, feature)}: {low} to {high}")
     return lines
 
 

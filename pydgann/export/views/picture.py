@@ -1,15 +1,15 @@
 """A network as an SVG picture: inputs on the left, outputs on the right."""
 
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from pydgann.data.schema import Classes
+from pydgann.data.schema import Schema
+from pydgann.export.c.forms import flash_bytes
+from pydgann.export.chips import DEFAULT_CHIP
 from pydgann.export.graph import Graph, live_graph
 from pydgann.export.views.terms import input_name, output_names
+from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
 
 MOST_LINKS = 2000
 _LONGEST_LABEL = 32
@@ -27,12 +27,12 @@ class _Link(NamedTuple):
     positive: bool
 
 
-def svg(model: "Model") -> str:
-    graph = live_graph(model.encoding, model.network, may_add_only=False)
-    inputs = [input_name(model.schema, feature) for feature in graph.features]
-    outputs = output_names(model)
-    if isinstance(model.answer, Classes) and len(outputs) == 1:
-        outputs = [f"{printable(model.answer.name)} is {outputs[0]}"]
+def svg(schema: Schema, pipeline: Pipeline) -> str:
+    graph = live_graph(pipeline.encoding, pipeline.network, may_add_only=False)
+    inputs = [input_name(schema, feature) for feature in graph.features]
+    outputs = output_names(pipeline)
+    if pipeline.answer.class_labels and len(outputs) == 1:
+        outputs = [f"{printable(pipeline.answer.targets[0])} is {outputs[0]}"]
     layers = _layers(graph)
     left, right = (_MARGIN + 2 * _RADIUS + _label_width(labels) for labels in (inputs, outputs))
     gap = max(_SPAN / (len(layers) - 1), _LEAST_GAP)
@@ -56,7 +56,7 @@ def svg(model: "Model") -> str:
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
             f'viewBox="0 0 {width:.0f} {height}" font-family="sans-serif" fill="{_INK}">',
             '<rect width="100%" height="100%" fill="white"/>',
-            _text((_MARGIN, _MARGIN + 6), "start", _caption(model, graph, len(links)), 13),
+            _text((_MARGIN, _MARGIN + 6), "start", _caption(pipeline, graph, len(links)), 13),
             *shapes,
             *_legend(height - _MARGIN),
             "</svg>\n",
@@ -64,11 +64,12 @@ def svg(model: "Model") -> str:
     )
 
 
-def _caption(model: "Model", graph: Graph, links: int) -> str:
+def _caption(pipeline: Pipeline, graph: Graph, links: int) -> str:
     kinds = ", ".join(sorted({node.activation.name.lower() for node in graph.hidden}))
     hidden = f"Hidden units: {len(graph.hidden)}" + f" ({kinds})" * bool(kinds)
     drawn = f" (the strongest {MOST_LINKS:,} drawn)" * (links > MOST_LINKS)
-    return f"{hidden}. Connections: {links:,}{drawn}. Cortex-M0+ bytes: {model.flash_bytes:,}."
+    size = f"{DEFAULT_CHIP.name} bytes: {flash_bytes(pipeline, DEFAULT_CHIP):,}"
+    return f"{hidden}. Connections: {links:,}{drawn}. {size}."
 
 
 def _layers(graph: Graph) -> list[list[int]]:

@@ -4,16 +4,16 @@ import math
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from pydgann.core.encoding import InputType
-from pydgann.data.schema import Answer, Classes, Label, Numbers, answer_names
+from pydgann.data.cell import Label
+from pydgann.data.schema import Answer, Schema
+from pydgann.export.c.encoder import READING_TYPES
+from pydgann.export.c.forms import flash_bytes
+from pydgann.export.chips import DEFAULT_CHIP
+from pydgann.pipeline import Pipeline
 from pydgann.report import Report, Trial
-from pydgann.wording import counted, printable
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
-    from pydgann.scores import Scores
+from pydgann.scores import Scores
+from pydgann.wording import printable
 
 _WIDTH = 100
 _MOST_NAMES = 40
@@ -21,15 +21,14 @@ _MOST_CONFUSION_COLUMNS = 16
 _MOST_BUDGETS = 8
 
 
-def summary(model: "Model") -> str:
-    parts = [size(model)]
-    report = model.report
+def summary(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
+    parts = [size(schema, pipeline)]
     if report is not None:
         if report.held_out:
             parts[0] += "\n" + _entry(
                 "Held out", f"{report.held_out:,} of {report.rows:,} rows: {report.validation}"
             )
-            parts += [results(model.answer, report, "held-out rows"), _budgets(model.answer, report)]
+            parts += [results(pipeline.answer, report, "held-out rows"), _budgets(pipeline.answer, report)]
         else:
             parts[0] += "\n" + _entry(
                 "Held out", f"no rows, so there is no score to report: {report.validation}"
@@ -39,26 +38,25 @@ def summary(model: "Model") -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def size(model: "Model") -> str:
-    used, input_type = model.used_columns, model.schema.input_type
-    c_type = "float" if input_type is InputType.FLOAT else f"{input_type.name.lower()}_t"
+def size(schema: Schema, pipeline: Pipeline) -> str:
+    used = [schema.columns[column].name for column in pipeline.used_columns]
     names = ", ".join(used[:_MOST_NAMES]) + ", ..." * (len(used) > _MOST_NAMES)
-    network = f"{counted(model.hidden, 'hidden unit')} and {counted(model.network.connections, 'connection')}"
+    c_type = READING_TYPES[schema.input_type]
     lines = (
-        _entry("Model", f"predicts {', '.join(answer_names(model.answer))}, with {network}"),
-        _entry("Flash", f"{model.flash_bytes:,} bytes on a Cortex-M0+"),
+        _entry("Model", f"predicts {', '.join(pipeline.answer.targets)}, with {pipeline.body.shape}"),
+        _entry("Flash", f"{flash_bytes(pipeline, DEFAULT_CHIP):,} bytes on a {DEFAULT_CHIP.name}"),
         _entry(
             "Inputs",
-            f"{len(used):,} of {len(model.schema.columns):,} columns, as {c_type}: {names or 'none'}",
+            f"{len(used):,} of {len(schema.columns):,} columns, as {c_type}: {names or 'none'}",
         ),
     )
     return "\n".join(lines)
 
 
-def results(answer: Answer, scores: "Report | Scores", rows: str) -> str:
+def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
     """The score beside its baseline, then the detail. `rows` says which rows they come from."""
     score, baseline = _figure(answer, scores.score), _figure(answer, scores.baseline)
-    if isinstance(answer, Numbers):
+    if answer.metric == "R^2":
         text = _entry("R^2", f"{score} on {rows}; always answering the mean gives {baseline}")
         if scores.typical_error is None or scores.largest_error is None:
             return text
@@ -66,9 +64,9 @@ def results(answer: Answer, scores: "Report | Scores", rows: str) -> str:
             "Error", f"median {_rounded(scores.typical_error)}, largest {_rounded(scores.largest_error)}"
         )
     text = _entry("Accuracy", f"{score} on {rows}; always giving the commonest answer gets {baseline}")
-    if scores.confusion is None or not isinstance(answer, Classes):
+    if scores.confusion is None:
         return text
-    return f"{text}\n\n{_confusion(answer.labels, scores.confusion)}"
+    return f"{text}\n\n{_confusion(answer.class_labels, scores.confusion)}"
 
 
 def _confusion(labels: Sequence[Label], confusion: Sequence[Sequence[int]]) -> str:
@@ -96,9 +94,7 @@ def _budgets(answer: Answer, report: Report) -> str:
     if len(front) < 2:
         return ""
     picks = sorted({i * (len(front) - 1) // (_MOST_BUDGETS - 1) for i in range(_MOST_BUDGETS)})
-    measure = (
-        "R^2" if isinstance(answer, Numbers) else "weighted accuracy" if report.class_weights else "accuracy"
-    )
+    measure = f"weighted {answer.metric}" if report.class_weights else answer.metric
     table = [
         ["bytes", *(f"{front[i].flash_bytes:,}" for i in picks)],
         [measure, *(_figure(answer, front[i].score) for i in picks)],
@@ -112,7 +108,7 @@ def _entry(title: str, text: str) -> str:
 
 
 def _figure(answer: Answer, score: float) -> str:
-    return f"{score:.4f}" if isinstance(answer, Numbers) else _percent(score)
+    return f"{score:.4f}" if answer.metric == "R^2" else _percent(score)
 
 
 def _rounded(amount: float) -> str:

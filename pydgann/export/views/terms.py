@@ -1,14 +1,11 @@
 """A model's inputs and units in the user's own words, for text and pictures."""
 
 import math
-from typing import TYPE_CHECKING
 
 from pydgann.core.encoding import IF_ABOVE, IF_BELOW, IF_EQUAL, IF_MISSING, LEVEL, Feature, InputType
-from pydgann.data.schema import Classes, Schema, answer_names
+from pydgann.data.schema import Schema
+from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
-
-if TYPE_CHECKING:
-    from pydgann.model import Model
 
 _RELATIONS = {
     IF_BELOW: "<",
@@ -25,7 +22,7 @@ def in_column_units(feature: Feature, fixed: int) -> str:
 
 
 def input_name(schema: Schema, feature: Feature) -> str:
-    """The column's name for a level, and the condition for a test."""
+    """The column's name for a scaled feature, and the condition for a binary one."""
     name = printable(schema.columns[feature.column].name)
     if feature.test == LEVEL:
         return name
@@ -60,8 +57,5 @@ def _condition(schema: Schema, feature: Feature, signs: int) -> str:
     }[relation]
 
 
-def output_names(model: "Model") -> list[str]:
-    """A lone class score is named for the label that it favours."""
-    if isinstance(model.answer, Classes):
-        return [printable(str(label)) for label in model.answer.labels[-len(model.network.outputs) :]]
-    return list(map(printable, answer_names(model.answer)))
+def output_names(pipeline: Pipeline) -> list[str]:
+    return list(map(printable, pipeline.answer.output_names(len(pipeline.network.outputs))))

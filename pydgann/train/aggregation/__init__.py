@@ -1,4 +1,4 @@
-"""Abu-Al-Nadi's aggregation GA: trains a layered network by adding up the best increments of its weights."""
+"""AggregationGA: Abu-Al-Nadi's genetic algorithm, and the two faster methods that share its interface."""
 
 import copy
 import math
@@ -13,13 +13,14 @@ from pydgann.checks import one_of, real_number, whole_number
 from pydgann.core.aggregation import WORST_LOSS, Aggregation, start_aggregation
 from pydgann.core.network import Network
 from pydgann.core.pure.random import Random
-from pydgann.data import read_numeric, read_readings
+from pydgann.data.prediction import read_readings
 from pydgann.data.schema import Numbers
 from pydgann.data.table import as_columns
 from pydgann.data.target import target_numbers
+from pydgann.data.training import read_numeric
 from pydgann.errors import InputError, InputTypeError, Interrupted
 from pydgann.model import Model
-from pydgann.train.aggregation.on_table import FastSearch, PaperSearch, ScaledTable, Search
+from pydgann.train.aggregation.on_table import DescentOptimiser, Optimiser, PaperOptimiser, ScaledTable
 from pydgann.train.aggregation.untrained import at_shift, input_spans, layered_network, plain_model, scaled_to
 from pydgann.train.aggregation_rules import FastRules, PaperRules, Rules
 from pydgann.train.candidate import Candidate
@@ -37,6 +38,9 @@ class AggregationGA:
     "linear", for all hidden layers or in a list with one for each. `rules` is "fast", "paper", or a
     `FastRules` or `PaperRules` with settings of your own. `start` is a model to go on from, with its shape
     and scales.
+
+    "paper" is the genetic algorithm as published. "fast" is not a genetic algorithm: `fit` then runs integer
+    coordinate descent, and `ask` and `tell` an evolution strategy.
 
     `fit` scales the data itself. With `ask`, inputs should be about +-1, and they clamp at +-8. For others,
     give `input_range`: a size for all inputs, or a list with a size or a (low, high) pair for each.
@@ -123,19 +127,21 @@ class AggregationGA:
             self._require_no_pending("fit")
             self._catch_up()
             model, table = self._read(X, y)
-            model = replace(model, network=self._trainable_network())
-            search: Search
+            model = model.with_body(self._trainable_network())
+            optimiser: Optimiser
             if isinstance(self._rules, PaperRules):
-                search = PaperSearch(model, table.examples, self._rules, self._next_seed(), self._is_trained)
+                optimiser = PaperOptimiser(
+                    model, table.examples, self._rules, self._next_seed(), self._is_trained
+                )
             else:
-                search = FastSearch(model, table.examples, self._next_seed(), self._is_trained)
+                optimiser = DescentOptimiser(model, table.examples, self._next_seed(), self._is_trained)
 
             curve: list[tuple[int, float]] = []
             try:
-                _descend(search, table, target, budget, curve)
+                _descend(optimiser, table, target, budget, curve)
             except KeyboardInterrupt:
-                raise Interrupted(self._adopt(model, search, table, curve)) from None
-            return self._adopt(model, search, table, curve)
+                raise Interrupted(self._adopt(model, optimiser, table, curve)) from None
+            return self._adopt(model, optimiser, table, curve)
 
     def ask(self) -> list[Candidate]:
         """A batch of candidates. Score each through its `predict`, and pass the losses to `tell`."""
@@ -150,8 +156,8 @@ class AggregationGA:
                     keep_weights=self._is_trained,
                     backend=frame.backend,
                 )
-            drafts = self._run.candidates(frame.encoding, len(frame.schema.columns))
-            self._pending = [Candidate(frame, draft) for draft in drafts]
+            runners = self._run.candidates(frame.encoding, len(frame.schema.columns))
+            self._pending = [Candidate(frame, runner) for runner in runners]
             return list(self._pending)
 
     def tell(self, losses: Iterable[float]) -> None:
@@ -191,7 +197,7 @@ class AggregationGA:
 
     def _catch_up(self) -> None:
         if self._run is not None and self._model_lags:
-            self._model = replace(self._model, network=self._run.best())
+            self._model = self._model.with_body(self._run.best())
             self._is_trained, self._model_lags = True, False
 
     def _trainable_network(self) -> Network:
@@ -225,15 +231,15 @@ class AggregationGA:
         return model, ScaledTable(model, readings, targets)
 
     def _adopt(
-        self, model: Model, search: Search, table: ScaledTable, curve: list[tuple[int, float]]
+        self, model: Model, optimiser: Optimiser, table: ScaledTable, curve: list[tuple[int, float]]
     ) -> Model:
-        self._model, self._is_trained, self._run = replace(model, network=search.best()), True, None
+        self._model, self._is_trained, self._run = model.with_body(optimiser.best()), True, None
         self._loss = table.mean_squared_error(self._model.network)
         # The curve holds estimates, so its end gives way to the exact figure.
         points = [point for point in curve[:-1] if point[1] > self._loss]
-        points.append((curve[-1][0] if curve else search.evaluations(), self._loss))
+        points.append((curve[-1][0] if curve else optimiser.evaluations(), self._loss))
         self._history += [(self._evaluations + spent, loss) for spent, loss in points]
-        self._evaluations += search.evaluations()
+        self._evaluations += optimiser.evaluations()
         return self._model
 
 
@@ -252,17 +258,17 @@ def _check_start(start: Any, layers: Any, input_range: Any) -> None:
 
 
 def _descend(
-    search: Search, table: ScaledTable, target: float, budget: int, curve: list[tuple[int, float]]
+    optimiser: Optimiser, table: ScaledTable, target: float, budget: int, curve: list[tuple[int, float]]
 ) -> None:
-    """Advance the search until it reaches the target or is over, and note each gain in `curve`."""
+    """Advance the optimiser until it reaches the target or is done, and note each gain in `curve`."""
     lowest = None
     while True:
-        if search.loss() != lowest:
-            lowest, estimate = search.loss(), table.estimate(search)
-            curve.append((search.evaluations(), estimate))
-            if estimate <= target and table.mean_squared_error(search.best()) <= target:
+        if optimiser.loss() != lowest:
+            lowest, estimate = optimiser.loss(), table.estimate(optimiser)
+            curve.append((optimiser.evaluations(), estimate))
+            if estimate <= target and table.mean_squared_error(optimiser.best()) <= target:
                 return
-        if not search.advance(budget):
+        if not optimiser.advance(budget):
             return
 
 

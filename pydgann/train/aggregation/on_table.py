@@ -1,4 +1,4 @@
-"""The aggregation GA on a table: the examples in fixed point, and a search for each set of rules."""
+"""`AggregationGA.fit`: the examples in fixed point, and the paper's GA or coordinate descent on them."""
 
 import math
 from array import array
@@ -52,16 +52,16 @@ class ScaledTable:
             squares.append(math.fsum((a - b) * (a - b) for a, b in pairs) * 4.0**-shift)
         return math.fsum(squares) / self._cells
 
-    def estimate(self, search: "Search") -> float:
-        """The search's mean squared error but for rounding, which is free if the outputs share a scale."""
+    def estimate(self, optimiser: "Optimiser") -> float:
+        """The optimiser's mean squared error but for rounding, which is free if the outputs share a scale."""
         if min(self._shifts) != max(self._shifts):
-            return self.mean_squared_error(search.best())
-        return search.loss() * 4.0 ** -self._shifts[0] / self._cells
+            return self.mean_squared_error(optimiser.best())
+        return optimiser.loss() * 4.0 ** -self._shifts[0] / self._cells
 
 
-class Search(Protocol):
+class Optimiser(Protocol):
     def advance(self, max_evaluations: int) -> bool:
-        """Search a little longer, unless the search is over or that could pass `max_evaluations`."""
+        """Go on a little longer, unless the run is over or that could pass `max_evaluations`."""
 
     def best(self) -> Network: ...
 
@@ -71,7 +71,7 @@ class Search(Protocol):
     def evaluations(self) -> int: ...
 
 
-class PaperSearch:
+class PaperOptimiser:
     """Advances by an aggregation step, or less on a large table."""
 
     def __init__(
@@ -94,7 +94,7 @@ class PaperSearch:
         return True
 
 
-class FastSearch:
+class DescentOptimiser:
     """Advances by a sweep over the units. A run that stalls gives way to a new one, and the best is kept."""
 
     def __init__(self, model: Model, examples: Examples, seed: int, keep_weights: bool) -> None:

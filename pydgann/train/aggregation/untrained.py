@@ -12,11 +12,12 @@ from pydgann.core.aggregation import MAX_GENES
 from pydgann.core.descent import HIGHEST_SHIFT, MAX_MASS
 from pydgann.core.encoding import Encoding, InputType
 from pydgann.core.network import MAX_SOURCES, MAX_UNITS, ONE, Activation, Network, Unit, unit_mass
-from pydgann.data import NumericExamples
 from pydgann.data.schema import Column, Numbers, Quantity, Schema
 from pydgann.data.table import default_names
+from pydgann.data.training import NumericExamples
 from pydgann.errors import InputError, InputTypeError
 from pydgann.model import Model
+from pydgann.pipeline import Pipeline
 from pydgann.train.features import level, quantity
 
 ACTIVATIONS = {
@@ -119,7 +120,8 @@ def plain_model(network: Network, spans: Sequence[Span] | None, backend: str | N
     flat = len(network.outputs) == 1
     names = ["y"] if flat else [f"y{index}" for index in range(len(network.outputs))]
     answer = Numbers(tuple(Quantity(name, _ONE_SHIFT) for name in names), flat)
-    return Model(schema, _encoding(spans or [(-1.0, 1.0)] * network.inputs), network, answer, backend=backend)
+    encoding = _encoding(spans or [(-1.0, 1.0)] * network.inputs)
+    return Model(schema, Pipeline(encoding, network, answer), backend=backend)
 
 
 def scaled_to(model: Model, examples: NumericExamples, spans: Sequence[Span] | None) -> Model:
@@ -134,4 +136,4 @@ def scaled_to(model: Model, examples: NumericExamples, spans: Sequence[Span] | N
     outputs = zip(examples.names, examples.targets, model.network.outputs, strict=True)
     quantities = tuple(_quantity(name, values, unit.activation) for name, values, unit in outputs)
     answer = Numbers(quantities, examples.flat)
-    return replace(model, schema=examples.schema, encoding=_encoding(spans), answer=answer)
+    return replace(model, schema=examples.schema, pipeline=Pipeline(_encoding(spans), model.network, answer))

@@ -1,20 +1,21 @@
 """`fit`: the most accurate model that a flash budget holds."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any
 
 from pydgann import core
-from pydgann.checks import one_of, whole_number
-from pydgann.data import Dataset, build_dataset
+from pydgann.data.dataset import Dataset
+from pydgann.data.training import build_dataset
 from pydgann.errors import Interrupted
 from pydgann.model import Model
-from pydgann.train.fit.search import DEFAULT_EFFORT, Search, Settings
-from pydgann.train.workers import thread_count, workers
-
-__all__ = ["DEFAULT_EFFORT", "fit", "fit_dataset"]
+from pydgann.train.fit.families import FAMILIES
+from pydgann.train.fit.family import Family
+from pydgann.train.fit.search import Search
+from pydgann.train.fit.settings import DEFAULT_EFFORT, Settings
+from pydgann.train.workers import start_workers
 
 Callback = Callable[[int, int, Model | None], bool | None]
 
@@ -62,46 +63,23 @@ def fit(
     dataset = build_dataset(
         X, y, task=task, group=group, ignore=ignore, keep=keep, categorical=categorical, input_type=input_type
     )
-    return fit_dataset(
-        dataset,
-        max_bytes=max_bytes,
-        seed=seed,
-        effort=effort,
-        class_weight=class_weight,
-        no_multiply=no_multiply,
-        jobs=jobs,
-        executor=executor,
-        backend=backend,
-        callback=callback,
-        progress=progress,
-    )
+    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend)
+    return fit_dataset(dataset, settings, jobs=jobs, executor=executor, callback=callback, progress=progress)
 
 
 def fit_dataset(
     dataset: Dataset,
+    settings: Settings,
     *,
-    max_bytes: int | None = None,
-    seed: int = 0,
-    effort: int = DEFAULT_EFFORT,
-    class_weight: str = "auto",
-    no_multiply: bool = False,
+    families: Sequence[Family] = FAMILIES,
     jobs: int | None = None,
     executor: Executor | None = None,
-    backend: str | None = None,
     callback: Callback | None = None,
     progress: bool = True,
 ) -> Model:
     """`fit`, for a table that has been read already."""
-    settings = Settings(
-        max_bytes=None if max_bytes is None else whole_number("max_bytes", max_bytes, 0, 2**31),
-        seed=whole_number("seed", seed, 0, core.MAX_SEED),
-        effort=whole_number("effort", effort, 1, 100),
-        class_weight=one_of("class_weight", class_weight, ("auto", "balanced", "none")),
-        no_multiply=bool(no_multiply),
-        backend=backend,
-    )
-    with workers(thread_count(jobs, core.backend(backend)), executor) as team, _bar(progress) as show:
-        search = Search(dataset, settings, team)
+    with start_workers(jobs, executor, core.backend(settings.backend)) as workers, _bar(progress) as show:
+        search = Search(dataset, settings, families, workers)
         try:
             for done, planned in search.steps():
                 show(done, planned)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType
 from pydgann.core.network import ONE
 from pydgann.data.dataset import Dataset
-from pydgann.train.features import bit_encoding, level_encoding
+from pydgann.train.features import binary_encoding, scaled_encoding
 
 _DEPLOYED_ON = 16  # leaves a bias room to fall between whole weights
 _RAW_SCALE_SPREAD = 2
@@ -21,7 +21,12 @@ class Basis:
     offsets: tuple[int, ...]
 
     @property
+    def count(self) -> int:
+        return len(self.offsets)
+
+    @property
     def is_raw(self) -> bool:
+        """Whether the deployed model reads the readings as they come."""
         return self.training.features != self.deployed.features
 
     @property
@@ -30,7 +35,7 @@ class Basis:
         return self.is_raw and self.gain <= ONE // 128
 
     @property
-    def is_bits(self) -> bool:
+    def is_binary(self) -> bool:
         return self.gain == ONE and not self.is_raw
 
     @property
@@ -46,18 +51,18 @@ class Basis:
         return 0 if self.is_raw else 3 if self.gain == 1 else 2
 
 
-def _tests(encoding: Encoding, on: int) -> Basis:
+def _binary(encoding: Encoding, on: int) -> Basis:
     return Basis(
         replace(encoding, on=ONE), replace(encoding, on=on), ONE // on, (0,) * len(encoding.features)
     )
 
 
-def level_basis(dataset: Dataset) -> Basis:
-    """Numbers as they are, and categories as tests."""
-    encoding = level_encoding(dataset)
+def scaled_basis(dataset: Dataset) -> Basis:
+    """A scaled feature for each number, and a binary one for each category."""
+    encoding = scaled_encoding(dataset)
     levels = [feature for feature in encoding.features if feature.test == LEVEL]
     if not levels:
-        return _tests(encoding, _DEPLOYED_ON)
+        return _binary(encoding, _DEPLOYED_ON)
     scales = sorted(feature.scale for feature in levels)
     scale = scales[0]
     alike = scales[len(scales) * 3 // 4] - scale <= _RAW_SCALE_SPREAD
@@ -70,6 +75,6 @@ def level_basis(dataset: Dataset) -> Basis:
     return Basis(Encoding(InputType.UINT8, scaled), Encoding(InputType.UINT8, raw), 1 << scale, centres)
 
 
-def bit_basis(dataset: Dataset) -> Basis:
-    """Tests alone, which a network can add up without multiplying."""
-    return _tests(bit_encoding(dataset), 1)
+def binary_basis(dataset: Dataset) -> Basis:
+    """Binary features alone, which a network can add up without multiplying."""
+    return _binary(binary_encoding(dataset), 1)

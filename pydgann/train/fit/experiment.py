@@ -2,88 +2,58 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain
 
+from pydgann import core
 from pydgann.data.dataset import Dataset
-from pydgann.data.schema import Classes
 from pydgann.report import Report, Trial
-from pydgann.scores import Scores, score_classes, score_numbers
+from pydgann.scores import Scores
 from pydgann.train.fit import validation
-from pydgann.train.fit.candidates import Result
-from pydgann.train.fit.problem import Deployed, Fold, Rows, answer_for
-
-# For each unit of effort.
-_CHECKED_ROWS = 400  # folds are added until this many rows have been held out
-_SEARCH_ROWS = 1600  # that a fold trains on, or two for each byte of the budget
-_FINAL_ROWS = 40_000
-_FINAL_CELLS = 4_000_000
+from pydgann.train.fit.family import Result
+from pydgann.train.fit.rows import Fold, Rows
+from pydgann.train.fit.settings import Settings
+from pydgann.train.fit.tasks import Task
 
 _MOST_REPORTED_ROWS = 100_000  # of a fold
 
 
 class Experiment:
-    def __init__(self, dataset: Dataset, class_weight: str, effort: int, budget: int) -> None:
-        self._dataset, self._effort = dataset, effort
-        self.answer = answer_for(dataset)
-        self.weights = validation.class_weights(dataset, class_weight)
+    def __init__(self, dataset: Dataset, task: Task, settings: Settings) -> None:
+        self._dataset, self._task, self._backend = dataset, task, core.backend(settings.backend)
+        self.weights = validation.class_weights(dataset, settings.class_weight)
         self._split = validation.split(dataset)
-        self._search_rows = effort * max(_SEARCH_ROWS, 2 * budget)
+        tuning, effort, readings = task.tuning, settings.effort, dataset.readings
+        budget = 0 if settings.max_bytes is None else settings.limit
+        most = effort * max(tuning.training_rows, tuning.training_rows_per_byte * budget)
+        self._most_refitted = max(
+            most, effort * min(tuning.refit_rows, tuning.refit_cells // readings.columns)
+        )
+        self._all_rows: Rows | None = None
 
         parts = self._split.folds
-        uneven = self.weights or dataset.groups is not None  # rare classes and runs vary from fold to fold
-        count = (
-            len(parts) if uneven else math.ceil(effort * _CHECKED_ROWS * len(parts) / dataset.readings.rows)
-        )
+        count = math.ceil(effort * tuning.validation_rows * len(parts) / readings.rows)
+        if self.weights or dataset.groups is not None:  # rare classes and runs vary from fold to fold
+            count = len(parts)
         others = (sorted(chain(*parts[:i], *parts[i + 1 :])) for i in range(count))
         self.folds = [
-            Fold(self._sample(training or part, self._search_rows), self._sample(part, self._search_rows))
+            Fold(self._sample(training or part, most), self._sample(part, most))
             for part, training in zip(parts[:count], others, strict=False)
         ]
-        self.checked_rows = sum(len(fold.check) for fold in self.folds)
+        truth = list(chain.from_iterable(fold.validation.truth for fold in self.folds))
+        self.validation_rows, self.worst_error = len(truth), task.worst_error(truth)
 
-    def _sample(self, rows: Iterable[int], most: int) -> Rows:
-        return Rows.of(self._dataset, validation.sample(self._dataset, rows, self.weights, most), self.answer)
+    @property
+    def all_rows(self) -> Rows:
+        """All rows, up to more than a tiny model can use."""
+        return self._all_rows or self.gather_all_rows()
 
-    @cached_property
-    def final_rows(self) -> Rows:
-        """All rows, up to more than a tiny network can use."""
-        readings = self._dataset.readings
-        most = self._effort * min(_FINAL_ROWS, _FINAL_CELLS // readings.columns)
-        return self._sample(range(readings.rows), max(most, self._search_rows))
+    def gather_all_rows(self) -> Rows:
+        if self._all_rows is None:
+            self._all_rows = self._sample(range(self._dataset.readings.rows), self._most_refitted)
+        return self._all_rows
 
-    def _scores(self, truth: Sequence[float], answers: Sequence[float]) -> Scores:
-        if isinstance(self.answer, Classes):
-            return score_classes(list(map(int, truth)), list(map(int, answers)), len(self.answer.labels))
-        return score_numbers([truth], [answers])
-
-    def _held_out_scores(self, models: Sequence[Deployed], backend: str) -> Scores:
-        """On the rows as they are, with no weights."""
-        truth: list[float] = []
-        answers: list[float] = []
-        for model, part in zip(models, self._split.folds, strict=False):
-            rows = Rows.of(
-                self._dataset, validation.sample(self._dataset, part, None, _MOST_REPORTED_ROWS), self.answer
-            )
-            truth += rows.truth
-            answers += model.answers(rows.readings, backend)
-        return self._scores(truth, answers)
-
-    @cached_property
-    def worst_error(self) -> float:
-        """On the held-out rows: every class wrong, or the squared error of their mean."""
-        if isinstance(self.answer, Classes):
-            return self.checked_rows
-        truth = list(chain.from_iterable(fold.check.truth for fold in self.folds))
-        mean = math.fsum(truth) / len(truth)
-        return math.fsum((value - mean) * (value - mean) for value in truth)
-
-    def _trial(self, result: Result) -> Trial:
-        score = 1 - result.error / self.worst_error if self.worst_error else 0.0
-        return Trial(result.description, result.flash_bytes, score)
-
-    def report(self, choice: Result, history: Sequence[Result], finished: bool, backend: str) -> Report:
-        scores, parts = self._held_out_scores(choice.folds, backend), len(self._split.folds)
+    def report(self, choice: Result, history: Sequence[Result], finished: bool) -> Report:
+        scores, parts = self._held_out_scores(choice), len(self._split.folds)
         how = f"{self._split.how}, in {len(self.folds)} of {parts} folds"
         return Report(
             validation=how if parts > 1 else "there are too few",
@@ -99,3 +69,21 @@ class Experiment:
             notes=self._dataset.notes,
             stopped_early=not finished,
         )
+
+    def _sample(self, rows: Iterable[int], most: int, weighted: bool = True) -> Rows:
+        drawn = validation.sample(self._dataset, rows, self.weights if weighted else None, most)
+        return Rows.of(self._dataset, drawn, self._task, self._backend)
+
+    def _held_out_scores(self, choice: Result) -> Scores:
+        """On the rows as they are, with no weights."""
+        truth: list[float] = []
+        answers: list[float] = []
+        for pipeline, part in zip(choice.folds, self._split.folds, strict=False):
+            rows = self._sample(part, _MOST_REPORTED_ROWS, weighted=False)
+            truth += rows.truth
+            answers += rows.answers(pipeline)
+        return self._task.assess(truth, answers)
+
+    def _trial(self, result: Result) -> Trial:
+        score = 1 - result.error / self.worst_error if self.worst_error else 0.0
+        return Trial(result.description, result.flash_bytes, score)

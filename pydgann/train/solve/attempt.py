@@ -1,7 +1,7 @@
 """One bounded attempt at an exact network, on a table of any length."""
 
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -18,6 +18,7 @@ from pydgann.core.distributed import (
 )
 from pydgann.core.network import Network, evaluator
 from pydgann.core.pure.random import Random
+from pydgann.train.workers import Checkpoint
 
 _FIRST_ROWS = 16
 _OVERRUN = 4  # times its work, for an attempt that is still getting new rows right
@@ -89,15 +90,11 @@ class Outcome:
     work: int
 
 
-def never() -> bool:
-    """The `stopped` of an attempt that may be in another process."""
-    return False
-
-
-def _train(run: Run, iterations: int, per_call: int, stopped: Callable[[], bool]) -> int:
+def _train(run: Run, iterations: int, per_call: int, checkpoint: Checkpoint) -> int:
     """Returns how many iterations were run. Fewer are needed if the part comes out right."""
     done = 0
-    while done < iterations and not stopped():
+    while done < iterations:
+        checkpoint()
         asked = min(per_call, iterations - done)
         ran = len(run.trace(asked))
         done += ran
@@ -106,31 +103,33 @@ def _train(run: Run, iterations: int, per_call: int, stopped: Callable[[], bool]
     return done
 
 
-def _extend(attempt: Attempt, checker: Checker, stopped: Callable[[], bool]) -> Outcome:
+def _extend(attempt: Attempt, checker: Checker, checkpoint: Checkpoint) -> Outcome:
     table, config, part, spent = checker.table, attempt.config, attempt.part, 0
     while True:
         run = start_distributed(part, config, checker.backend)
         cost, per_call = iteration_work(part, config.hidden), iterations_per_call(part, config)
-        spent += cost * (1 + _train(run, min(attempt.patience, 1 + attempt.work // cost), per_call, stopped))
+        spent += cost * (
+            1 + _train(run, min(attempt.patience, 1 + attempt.work // cost), per_call, checkpoint)
+        )
         if run.step(0).best_errors:
             return Outcome(run.best(), False, True, part, spent)
         run.shrink()
-        spent += cost * _train(run, attempt.tidying, per_call, stopped)
+        spent += cost * _train(run, attempt.tidying, per_call, checkpoint)
         network = run.best()
         wrong = checker.wrong_rows(network, max(_FIRST_ROWS, part.rows) // 4)
         is_full = part.rows + len(wrong) > most_rows(table.outputs)
-        if not wrong or is_full or spent >= _OVERRUN * attempt.work or stopped():
+        if not wrong or is_full or spent >= _OVERRUN * attempt.work:
             return Outcome(network, not wrong, False, part, spent)
         part = with_rows(part, table, wrong)
         config = replace(config, start=network, seed=(config.seed + 1) & MAX_SEED)
 
 
-def make(attempt: Attempt, checker: Checker, stopped: Callable[[], bool]) -> Outcome:
+def make(attempt: Attempt, checker: Checker, checkpoint: Checkpoint) -> Outcome:
     random, spent = Random(attempt.config.seed), 0
     while True:
         outcome = _extend(
-            replace(attempt, config=replace(attempt.config, seed=random.bits())), checker, stopped
+            replace(attempt, config=replace(attempt.config, seed=random.bits())), checker, checkpoint
         )
         spent += outcome.work
-        if not outcome.stuck or spent >= attempt.work or stopped():
+        if not outcome.stuck or spent >= attempt.work:
             return replace(outcome, work=spent)

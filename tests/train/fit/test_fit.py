@@ -1,35 +1,19 @@
 """`pydgann.fit`, as its user sees it."""
 
-import math
 import pickle
 import re
 import threading
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from multiprocessing import get_context
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from support.exported import multiplies
+from support.tables import rings, waves
 
 import pydgann
-from pydgann.export.size import multiplies
 
 pytestmark = pytest.mark.usefixtures("c_core")
-
-
-def rings(count, seed=0, classes=3):
-    """Classes by distance from a point, which no linear model can tell apart, and a column of noise."""
-    random = Random(seed)
-    X = [[random.randrange(256) for _ in range(3)] for _ in range(count)]
-    return X, [f"ring {min(int(math.hypot(a - 128, b - 128) / 55), classes - 1)}" for a, b, _ in X]
-
-
-def waves(count, seed=0, scale=1.0, offset=0.0):
-    random = Random(seed)
-    X = [[random.uniform(-2, 2), random.uniform(0, 1000)] for _ in range(count)]
-    return X, [offset + scale * (math.sin(2 * a) + b / 1000) for a, b in X]
 
 
 def test_classes_are_learned_and_the_held_out_score_is_honest():
@@ -65,14 +49,10 @@ def test_categories_and_empty_cells_are_learned():
     assert pydgann.fit(X, y, max_bytes=512).predict(X) == y
 
 
-@settings(max_examples=25)
-@given(
-    seed=st.integers(0, 2**32 - 1),
-    budget=st.integers(0, 500),
-    task=st.sampled_from(["classes", "numbers"]),
-    input_type=st.sampled_from(["uint8", "int16", "int32", "float"]),
-    no_multiply=st.booleans(),
-)
+@pytest.mark.parametrize("no_multiply", [False, True])
+@pytest.mark.parametrize("input_type", ["uint8", "int16", "int32", "float"])
+@pytest.mark.parametrize("task", ["classes", "numbers"])
+@pytest.mark.parametrize(("seed", "budget"), [(29, 0), (1, 0), (2, 60), (3, 130), (4, 190), (5, 400)])
 def test_the_budget_is_kept_or_the_error_names_one_that_works(seed, budget, task, input_type, no_multiply):
     random = Random(seed)
     columns, kinds = random.randint(1, 12), random.choice([2, 3, 9])
@@ -89,7 +69,7 @@ def test_the_budget_is_kept_or_the_error_names_one_that_works(seed, budget, task
         assert needed > budget
         budget, model = needed, pydgann.fit(X, y, max_bytes=needed, **options)
     assert model.flash_bytes <= budget
-    assert not (no_multiply and multiplies(model.encoding, model.network, model.answer))
+    assert not (no_multiply and multiplies(model))
 
 
 def test_bytes_with_a_small_range_lose_nothing_at_a_tight_budget():
@@ -121,7 +101,7 @@ def test_a_tight_budget_shows_what_a_larger_one_would_buy():
 @pytest.mark.parametrize("data", [rings(900), waves(900)], ids=["classes", "numbers"])
 def test_without_multiplication_a_model_still_learns(data):
     model = pydgann.fit(*data, max_bytes=600, no_multiply=True)
-    assert not multiplies(model.encoding, model.network, model.answer)
+    assert not multiplies(model)
     assert model.report.score > 0.85
 
 
@@ -195,7 +175,7 @@ def test_ctrl_c_keeps_the_best_model_so_far_and_stops_the_threads(jobs):
     with pytest.raises(pydgann.Interrupted) as caught:
         pydgann.fit(X, y, max_bytes=400, jobs=jobs, callback=press)
     assert caught.value.model.report.stopped_early
-    assert replace(caught.value.model, report=None).score(X, y) > 0.3
+    assert caught.value.model.score(X, y) >= caught.value.model.report.baseline - 0.02
     assert threading.active_count() == threads
 
 

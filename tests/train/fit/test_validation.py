@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support.targets import ROOT
 
 import pydgann
-from pydgann.data import build_dataset
+from pydgann.data.training import build_dataset
 from pydgann.train.fit.validation import class_weights, sample, split
 
 write_log = runpy.run_path(str(ROOT / "examples" / "sensor_log.py"))["write_log"]

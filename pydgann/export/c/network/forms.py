@@ -1,76 +1,55 @@
-"""Picks the smallest form that holds a network exactly."""
+"""The forms that hold a network exactly."""
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
-from pydgann.core.encoding import Encoding, InputType
-from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Activation, Network
-from pydgann.data.schema import Answer, Bits, Numbers
-from pydgann.errors import InputError
+from pydgann.core.encoding import InputType
+from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Activation
+from pydgann.export.c.answers import answer_in_c
 from pydgann.export.c.encoder import Encoder, plan_encoder
 from pydgann.export.c.network.general import OFFSET_BYTES, UNIT_BYTES, General, general_tables, span
 from pydgann.export.c.network.loop import RANKED_LIMIT, Loop
+from pydgann.export.c.network.offered import is_offered
 from pydgann.export.c.network.packing import packings
 from pydgann.export.c.network.program import Program
 from pydgann.export.c.network.walk import Walk
 from pydgann.export.c.text import Table, type_bytes
 from pydgann.export.graph import Graph, Node, live_graph
+from pydgann.pipeline import Pipeline
 
-THRESHOLDS = (Activation.STEP, Activation.SIGN)
 _CODE_SPREAD = 40  # no packing's code is this much shorter than another's
 _ACTIVATIONS = {Activation.STEP: "step", Activation.RELU: "relu", Activation.TANH: "tanh"}
 
 
-@dataclass(frozen=True)
-class Plan:
-    program: Program
-    flash_bytes: int
-    features: dict[str, list[int]]  # the columns of the encoder's table
-    network_tables: Callable[[], list[Table]]  # put off, as most plans are only weighed
-
-    def tables(self) -> list[Table]:
-        """Narrowest first: gcc lays them out in reverse, which then needs no padding."""
-        encoder = self.program.encoder
-        tables = self.network_tables() + (encoder.tables(self.features) if encoder else [])
-        return sorted(tables, key=lambda table: table.alignment)
+def network_forms(pipeline: Pipeline) -> Iterator[Program]:
+    """The compact forms, or the general one if there is none."""
+    answer = answer_in_c(pipeline)
+    encoding, network = pipeline.encoding, answer.summed(pipeline.network)
+    compact = list(_compact_forms(live_graph(encoding, network), answer.head, answer.offsets))
+    yield from compact
+    if not compact:
+        yield _general_form(live_graph(encoding, network, may_add_only=False), answer.head, answer.offsets)
 
 
-def plan(encoding: Encoding, network: Network, answer: Answer) -> Plan:
-    if isinstance(answer, Bits):  # only the sign of each sum matters
-        if any(unit.activation not in THRESHOLDS for unit in network.outputs):
-            raise InputError("the outputs of a truth table must be threshold units")
-        outputs = tuple(replace(unit, activation=Activation.LINEAR, shift=0) for unit in network.outputs)
-        network = replace(network, outputs=outputs)
-    offsets = [quantity.offset for quantity in answer.quantities] if isinstance(answer, Numbers) else []
-    head = _head(answer, len(network.outputs))
-    compact = _compact_plans(live_graph(encoding, network), head, offsets)
-    best = min(compact, key=lambda plan: plan.flash_bytes, default=None)
-    return best or _general_plan(live_graph(encoding, network, may_add_only=False), head, offsets)
+def _tables(
+    loop: Callable[[], list[Table]], encoder: Encoder | None, features: dict[str, list[int]]
+) -> list[Table]:
+    return loop() + (encoder.tables(features) if encoder else [])
 
 
-def _head(answer: Answer, outputs: int) -> str:
-    if isinstance(answer, Numbers):
-        return "value" if outputs == 1 else "store"
-    if outputs == 1:
-        return "sign"
-    if isinstance(answer, Bits):
-        return "bits" if outputs <= 32 else "store_bits"
-    return "argmax"
-
-
-def _general_plan(graph: Graph, head: str, offsets: list[int]) -> Plan:
+def _general_form(graph: Graph, head: str, offsets: list[int]) -> Program:
     encoder, features, places = plan_encoder(graph)
     places = places[: len(graph.features)] + [encoder.count + n for n in range(len(graph.hidden))]
     wide = any(_reach(n) + abs(o) > OUTPUT_LIMIT for n, o in zip(graph.outputs, offsets, strict=False))
     number_type = "int64_t" if wide else "int32_t" if offsets else ""
     general = General(head, encoder.count, len(graph.hidden), len(graph.outputs), number_type)
-    program, nodes = Program(encoder, general), graph.hidden + graph.outputs[::-1]
-    unit_bytes = sum(UNIT_BYTES + 2 * len(span(node, places)) for node in nodes)
-    assert program.code_bytes is not None
-    size = program.code_bytes + encoder.table_bytes + unit_bytes + OFFSET_BYTES * len(offsets)
-    return Plan(program, size, features, partial(general_tables, nodes, places, offsets))
+    nodes = graph.hidden + graph.outputs[::-1]
+    table_bytes = sum(UNIT_BYTES + 2 * len(span(node, places)) for node in nodes) + OFFSET_BYTES * len(
+        offsets
+    )
+    tables = partial(_tables, partial(general_tables, nodes, places, offsets), encoder, features)
+    return Program(encoder, general, table_bytes, tables)
 
 
 def _reach(output: Node) -> int:
@@ -85,7 +64,7 @@ def _with_one_shift(nodes: list[Node]) -> list[Node]:
     return [node.scaled(shift) for node in nodes]
 
 
-def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan]:
+def _compact_forms(graph: Graph, head: str, offsets: list[int]) -> Iterator[Program]:
     """Ways to write the graph as a Loop: one kind of hidden unit, linear outputs, 32-bit sums."""
     kinds = {node.activation for node in graph.hidden}
     if len(kinds) > 1 or kinds - _ACTIVATIONS.keys() or any(node.activation for node in graph.outputs):
@@ -109,7 +88,7 @@ def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan
         for layout, readers in _layouts(graph, encoder, features, places, wiring, bytes_serve):
             walk = Walk.of(wiring, layout, graph, hidden, outputs)
             enough = math.inf
-            for packing, weight_bytes in packings(walk.rows, walk.weight_bits, dense=wiring != "cascade"):
+            for packing, weight_bytes in packings(walk.units, walk.weight_bits, dense=wiring != "cascade"):
                 if weight_bytes > enough:
                     break
                 bias_type = walk.table_type(packing)
@@ -124,20 +103,19 @@ def _compact_plans(graph: Graph, head: str, offsets: list[int]) -> Iterator[Plan
                         multiplies=not graph.binary,
                         activation="clamped_relu" if peak > HIDDEN_LIMIT else activation,
                         bias_type=bias_type,
-                        width=walk.rows[0][1],
+                        width=walk.units[0][1],
                         hidden=len(hidden),
                         outputs=len(outputs),
-                        start=walk.rows[0][0][0][0],
+                        start=walk.units[0][0][0][0],
                         bias_shift=walk.bias_shifts[0],
                         output_bias_shift=walk.bias_shifts[-1],
                         hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
                         output_shift=outputs[0].shift,
                         lone_bias=outputs[0].bias,
                     )
-                    program = Program(reader, loop)
-                    if code_bytes := program.code_bytes:
-                        size = code_bytes + table_bytes + (reader.table_bytes if reader else 0)
-                        yield Plan(program, size, features, partial(walk.tables, packing))
+                    if is_offered(reader, loop):
+                        tables = partial(_tables, partial(walk.tables, packing), reader, features)
+                        yield Program(reader, loop, table_bytes, tables)
                         enough = min(enough, weight_bytes + _CODE_SPREAD)
                         break
 

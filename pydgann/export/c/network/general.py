@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydgann.core.network import HIDDEN_LIMIT, Activation
-from pydgann.export.c.network.loop import HEADS, TANH_FUNCTIONS, each_unit, either, head_code
+from pydgann.export.c.answers import RESULT_TYPES
+from pydgann.export.c.network.loop import TANH_FUNCTIONS, each_unit, either, head_code
 from pydgann.export.c.text import Table, core_functions, integer_table, literal
 from pydgann.export.graph import Node
 
@@ -30,14 +31,19 @@ class General:
     source_type = "int16_t"
     multiplies = True
     own_room = 0
+    description = "Runs each row of m_units in turn, with 64-bit sums. The hidden units come first."
 
     @property
-    def variant(self) -> str:
+    def output_type(self) -> str:
+        return self.number_type or "int32_t"
+
+    @property
+    def key(self) -> str:
         return f"general {self.head} {self.number_type[:-2]}".strip()
 
     @property
     def result_type(self) -> str:
-        return self.number_type if self.head == "value" else HEADS[self.head][0]
+        return self.number_type if self.head == "value" else RESULT_TYPES[self.head]
 
     @property
     def room(self) -> int:
@@ -92,5 +98,9 @@ def general_tables(nodes: list[Node], places: Sequence[int], offsets: list[int])
         row = (node.bias, covered.start, len(covered), node.shift, Activation(node.activation).value)
         rows.append("{" + ", ".join(map(literal, row)) + "}")
     halves = [half for offset in offsets for half in divmod(offset, 1 << _OFFSET_SPLIT)]
-    tables = [Table("m_units", "m_unit_t", 4, rows), integer_table("m_weights", "int16_t", weights)]
-    return [*tables, integer_table("m_offsets", "int32_t", halves)] if offsets else tables
+    tables = [
+        Table("m_units", "m_unit_t", 4, rows, "Each unit reads `count` sources, from `first` on."),
+        integer_table("m_weights", "int16_t", weights, "Each unit's weights in turn."),
+    ]
+    remark = f"What is added to each output, as a multiple of 2^{_OFFSET_SPLIT} and a remainder."
+    return [*tables, integer_table("m_offsets", "int32_t", halves, remark)] if offsets else tables

@@ -3,31 +3,47 @@
 from dataclasses import dataclass
 
 from pydgann.core.network import HIDDEN_LIMIT
+from pydgann.export.c.answers import RESULT_TYPES
 from pydgann.export.c.network.packing import Packing
 from pydgann.export.c.text import block, core_functions, function, literal, scaled_up, shifted_down
+from pydgann.wording import counted
 
 TANH_FUNCTIONS = ("min32", "max32", "abs32", "clamp32", "fixed_tanh")
 RANKED_LIMIT = 2**22
 
-# What becomes of the outputs' sums: the type returned, and code for before, at and after each output.
+# Each head's code for before, at and after each output.
 HEADS = {
-    "sign": ("int", "", "", "return sum >= 0;"),
-    "value": ("int32_t", "", "", "return {value};"),
+    "sign": ("", "", "return sum >= 0;"),
+    "value": ("", "", "return {value};"),
     "argmax": (
-        "int",
         "int32_t top = INT32_MIN;\nint best = 0;",
         "if ({value} >= top) top = {value}, best = unit;",
         "return best;",
     ),
     "ranked": (  # argmax in one register, for sums below RANKED_LIMIT and no more than 256 outputs
-        "int",
-        "int32_t least = INT32_C(1) << 30; /* of keys that hold a class below its negated score */",
+        "/* A key has the negated score above a byte for the class, so the least key is the answer. */\n"
+        "int32_t least = INT32_C(1) << 30;",
         "const int32_t key = unit - sum * 256;\nif (key < least) least = key;",
         "return (uint8_t)least;",
     ),
-    "bits": ("uint32_t", "uint32_t bits = 0;", "bits = bits << 1 | (sum >= 0);", "return bits;"),
-    "store": ("void", "", "outputs[unit] = {value};", ""),
-    "store_bits": ("void", "", "outputs[unit] = sum >= 0;", ""),
+    "bits": ("uint32_t bits = 0;", "bits = bits << 1 | (sum >= 0);", "return bits;"),
+    "store": ("", "outputs[unit] = {value};", ""),
+    "store_bits": ("", "outputs[unit] = sum >= 0;", ""),
+}
+
+# The wirings of a compact loop, and what each holds.
+WIRINGS = {
+    "lone": "One weighted sum of the inputs.",
+    "flat": "{outputs}, each a weighted sum of the inputs.",
+    "streamed": "{hidden}, each added into the one output as soon as it is known.",
+    "layered": "{hidden}, kept in units[], and then {outputs} that read them.",
+    "cascade": "{hidden} and then {outputs}. Each hidden unit becomes a source for all later units.",
+}
+_UNIT_NAMES = {
+    "step": "threshold unit",
+    "relu": "ReLU unit",
+    "clamped_relu": "ReLU unit",
+    "tanh": "tanh unit",
 }
 
 # Choices that change no result, but sway how gcc spends the Cortex-M0+'s eight registers. A variable's
@@ -45,7 +61,7 @@ _SPELLINGS = {
 
 def head_code(head: str, value: str, outputs: int) -> list[str]:
     """Code for before, at and after each output. A lone output is dealt with after the loop."""
-    before, each, after = (part.format(value=value) for part in HEADS[head][1:])
+    before, each, after = (part.format(value=value) for part in HEADS[head])
     return [before, each, after] if outputs > 1 else ["", "", each.replace("[unit]", "[0]") + after]
 
 
@@ -61,16 +77,9 @@ def each_unit(units: int, body: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Loop:
-    """A compact form. Its `wiring` is one of:
+    """A compact loop: one kind of hidden unit, linear outputs, and 32-bit sums."""
 
-    lone      one output, which reads the inputs
-    flat      several outputs, which read the inputs
-    streamed  one hidden layer, which is added straight into one output
-    layered   one hidden layer, kept for several outputs
-    cascade   any graph: each hidden unit joins the sources of all later units
-    """
-
-    wiring: str
+    wiring: str  # one of WIRINGS
     packing: Packing
     head: str
     source_type: str
@@ -87,22 +96,45 @@ class Loop:
     output_shift: int = 0
     lone_bias: int = 0
 
+    output_type = "int32_t"
+
     @property
-    def variant(self) -> str:
+    def description(self) -> str:
+        hidden = counted(self.hidden, _UNIT_NAMES.get(self.activation, ""))
+        units = WIRINGS[self.wiring].format(hidden=hidden, outputs=counted(self.outputs, "output"))
+        return units if self.outputs == 1 else f"{units} `unit` counts down, so output n is unit n."
+
+    @property
+    def key(self) -> str:
         """Names all that decides the size of the code."""
         words = [
             self.wiring,
             self.packing.kind + ("16" if self.packing.cell_type == "int16_t" else ""),
-            self.head + (">>" if self.head == "argmax" and self.output_shift else ""),
-            self.activation + (">>" if self.activation == "relu" and self.hidden_shift else ""),
+            self.head_kind,
+            self.unit_kind,
             self.bias_type and f"bias:{self.bias_type[:-2]}",
-            "" if self.multiplies else "adds<<" if self.bias_shift else "adds",
+            "" if self.multiplies else self.addition,
         ]
         return " ".join(filter(None, words))
 
     @property
+    def head_kind(self) -> str:
+        """The head, with >> where a shift lengthens its code."""
+        return "argmax>>" if self.head == "argmax" and self.output_shift else self.head
+
+    @property
+    def unit_kind(self) -> str:
+        """The activation, likewise."""
+        return "relu>>" if self.activation == "relu" and self.hidden_shift else self.activation
+
+    @property
+    def addition(self) -> str:
+        """How a loop that does not multiply sums: with its biases shifted, or not."""
+        return "adds<<" if self.bias_shift else "adds"
+
+    @property
     def result_type(self) -> str:
-        return HEADS[self.head][0]
+        return RESULT_TYPES["argmax" if self.head == "ranked" else self.head]
 
     @property
     def room(self) -> int:

@@ -18,7 +18,7 @@ DENSE_BITS = (2, 3, 4, 5, 6, 8, 10, 16)
 LINK_BITS = (4, 5, 6, 8, 10, 16, 32)
 MOST_LEADING_BIASES = 31  # before split bytes: the first weight's bit number is then a short constant
 
-Row = tuple[list[Link], int]  # a unit's links, last source first, and the number of sources it walks
+UnitLinks = tuple[list[Link], int]  # a unit's links, last source first, and the number of sources it walks
 
 
 @dataclass(frozen=True)
@@ -65,27 +65,35 @@ class Packing:
 
     @property
     def description(self) -> str:
+        cell = "word" if self.cell_type == "uint32_t" else "byte"
+        shared = f", {self.per_cell} to a {cell} from its top bits down" if self.per_cell > 1 else ""
         if not self.step_bits:
-            return f"Each unit's {self.bits}-bit weights, from its last source to its first."
+            marker = " A 1 bit marks the end of each word's weights." if self.kind == "marked_words" else ""
+            return f"Each unit's {self.bits}-bit weights, from its last source to its first{shared}.{marker}"
+        weight, step = (
+            f"a {self.weight_bits}-bit weight",
+            f"a {self.step_bits}-bit step down to the next source",
+        )
+        high, low = (step, weight) if self.kind == "links" else (weight, step)
         return (
-            f"Links, each a {self.weight_bits}-bit weight and a {self.step_bits}-bit step down to the next"
-            " source. A step past the first source carries on into the next unit."
+            f"Links{shared}. Each is {high}, above {low}. A step past the first source carries on into the "
+            "next unit."
         )
 
     def table_bytes(self, entries: int) -> int:
         return -(-entries // self.per_cell) * type_bytes(self.cell_type)
 
-    def entries(self, rows: list[Row]) -> list[list[int]]:
+    def entries(self, units: list[UnitLinks]) -> list[list[int]]:
         """Each unit's weights or links, as the bits that go in the table."""
         mask = (1 << self.weight_bits) - 1 if self.kind != "weights" else -1
         if not self.step_bits:
-            found = [(dict(links), width) for links, width in rows]
+            found = [(dict(links), width) for links, width in units]
             return [[weights.get(at, 0) & mask for at in reversed(range(width))] for weights, width in found]
         longest = (1 << self.step_bits) - 1
-        weights = (weight & mask for links, _ in rows for _, weight in links)
-        entries: list[list[int]] = [[] for _ in rows]
-        unit, at = 0, rows[0][0][0][0]
-        for weight, gap in zip(weights, gaps(rows), strict=True):
+        weights = (weight & mask for links, _ in units for _, weight in links)
+        entries: list[list[int]] = [[] for _ in units]
+        unit, at = 0, units[0][0][0][0]
+        for weight, gap in zip(weights, gaps(units), strict=True):
             for left in range(gap, 0, -longest):
                 step = min(left, longest)
                 entries[unit].append(
@@ -94,9 +102,9 @@ class Packing:
                     else weight << self.step_bits | step
                 )
                 weight, at = 0, at - step
-                if at < 0 and unit + 1 < len(rows):
+                if at < 0 and unit + 1 < len(units):
                     unit += 1
-                    at += rows[unit][1]
+                    at += units[unit][1]
         return entries
 
     def cells(self, entries: list[int]) -> list[int]:
@@ -134,15 +142,21 @@ class Packing:
             return [fetch], f"(int32_t)(link << {rest}) >> {rest}", ["M_OPAQUE(next);" * twice, step]
         weight, spend = f"(int32_t)word >> {rest}", f"word <<= {self.weight_bits};"
         if self.kind == "marked_words":
-            return [f"if (word << {self.bits} == 0) word = {cell};"], weight, [spend]
-        fetch = f"word <<= {self.step_bits};\nif (word == 0) word = {cell};"
+            return (
+                [f"if (word << {self.bits} == 0) word = {cell}; /* only the marker was left */"],
+                weight,
+                [spend],
+            )
+        fetch = (
+            f"word <<= {self.step_bits};\nif (word == 0) word = {cell}; /* no step is 0, so it was spent */"
+        )
         return [fetch], weight, [spend, f"at -= (int)(word >> {32 - self.step_bits});"]
 
 
-def gaps(rows: list[Row]) -> list[int]:
+def gaps(units: list[UnitLinks]) -> list[int]:
     """The distance from each link to the next, and from the last one to the end."""
     places, end = [], 0
-    for links, width in rows:
+    for links, width in units:
         end += width
         places += [end - 1 - at for at, _ in links]
     return [after - before for before, after in pairwise([*places, end])]
@@ -154,9 +168,9 @@ def _holding(weight_bits: int) -> list[Packing]:
     return dense + [Packing(weight_bits, bits - weight_bits) for bits in LINK_BITS if bits > weight_bits]
 
 
-def packings(rows: list[Row], weight_bits: int, dense: bool) -> list[tuple[Packing, int]]:
-    """The packings that can hold the rows, each with its table's bytes, smallest first."""
-    cells, counts = sum(width for _, width in rows), Counter(gaps(rows)).items()
+def packings(units: list[UnitLinks], weight_bits: int, dense: bool) -> list[tuple[Packing, int]]:
+    """The packings that can hold the units, each with its table's bytes, smallest first."""
+    cells, counts = sum(width for _, width in units), Counter(gaps(units)).items()
     choices = []
     for packing in _holding(weight_bits):
         if longest := (1 << packing.step_bits) - 1:

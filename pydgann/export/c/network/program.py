@@ -1,102 +1,84 @@
-"""An encoder and a network's loop, joined into functions, and the bytes that their code takes."""
+"""An encoder and a network's loop, joined into one form."""
 
-import functools
-import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import resources
 
 from pydgann.export.c.encoder import Encoder
 from pydgann.export.c.network.general import General
 from pydgann.export.c.network.loop import Loop
-from pydgann.export.c.text import function, type_bytes
-
-CODE_BYTES_FILE = "cortex_m0plus.json"
-
-# Bytes for what the measured variants leave out.
-_UNSAMPLED_BYTES = 4  # constants can sway gcc; loops that read x[] are sampled enough to do without
-_OUTPUTS_BYTES = 8  # handing `outputs` on
-_LONG_COUNT_BYTES = 12  # counts beyond 255
-_FRAME_BYTES = {240: 16, 480: 24}  # arrays so large that gcc stops inlining, and needs long offsets
-
-
-@functools.cache
-def _measured() -> dict[str, int]:
-    """The most that each variant took in the links of benchmarks/code_bytes.py."""
-    table: dict[str, int] = json.loads((resources.files("pydgann.export.size") / CODE_BYTES_FILE).read_text())
-    return table
+from pydgann.export.c.stage import Stage, Trait
+from pydgann.export.c.text import Table, comment, function, type_bytes
 
 
 @dataclass(frozen=True)
 class Program:
-    """With no encoder, the loop reads x[]. One that gives bytes shares the loop's function; any
-    other calls the loop as a function that is never inlined, so that their sizes add up."""
+    """With no encoder, the loop reads x[]. An encoder that gives bytes shares one stage with the loop, and
+    any other is a stage of its own, which calls the loop."""
 
     encoder: Encoder | None
     loop: Loop | General
+    loop_table_bytes: int = 0
+    tables: Callable[[], list[Table]] = list  # put off, since most programs are only weighed
 
     @property
     def calls_network(self) -> bool:
         return self.loop.source_type != "uint8_t"
 
     @property
-    def variants(self) -> list[str]:
-        """The variant of each function that m_predict links."""
-        if self.encoder is None:
-            return [f"{'x' if self.loop.width <= 255 else 'wide x'} | {self.loop.variant}"]
+    def stages(self) -> list[Stage]:
+        encoder, loop = self.encoder, self.loop
+        cell = type_bytes(loop.source_type)
+        longest = max(loop.hidden + loop.outputs, loop.width if encoder else loop.width // 2)
+        traits = [Trait.LONG_COUNT] if longest > 255 else []
+        if encoder is not None or (loop.width > 255 and loop.own_room > 0):
+            traits.append(Trait.FEW_SAMPLES)
+        alone = Stage(loop.key, self.loop_table_bytes, loop.own_room * cell, tuple(traits))
+        if encoder is None:
+            return [alone._replace(key=f"{'x' if loop.width <= 255 else 'wide x'} | {loop.key}")]
         if self.calls_network:
-            return [self.encoder.variant, self.loop.variant]
-        return [f"{self.encoder.variant} | {self.loop.variant}"]
+            hands_on = (Trait.HANDS_ON_OUTPUTS,) if loop.result_type == "void" else ()
+            return [Stage(encoder.key, encoder.table_bytes, loop.room * cell, hands_on), alone]
+        tables, arrays = encoder.table_bytes + alone.table_bytes, loop.room * cell + alone.stack_bytes
+        return [Stage(f"{encoder.key} | {loop.key}", tables, arrays, alone.traits)]
 
     @property
-    def surcharge(self) -> int:
-        """Bytes for rare traits, which are not worth variants of their own."""
-        loop, cell = self.loop, type_bytes(self.loop.source_type)
-        arrays = [loop.room * cell if self.encoder else 0, loop.own_room * cell]
-        frames = arrays if self.calls_network else [sum(arrays)]
-        longest = max(loop.hidden + loop.outputs, loop.width if self.encoder else loop.width // 2)
-        return (
-            sum(more for frame in frames for size, more in _FRAME_BYTES.items() if frame > size)
-            + _LONG_COUNT_BYTES * (longest > 255)
-            + _OUTPUTS_BYTES * (self.calls_network and loop.result_type == "void")
-            + _UNSAMPLED_BYTES * (self.encoder is not None or (loop.width > 255 and loop.own_room > 0))
-        )
-
-    @property
-    def code_bytes(self) -> int | None:
-        """None for a variant that is not offered."""
-        sizes = [size for variant in self.variants if (size := _measured().get(variant))]
-        return sum(sizes) + self.surcharge if len(sizes) == len(self.variants) else None
+    def result_type(self) -> str:
+        return self.loop.result_type
 
     @property
     def output_type(self) -> str:
-        return (self.loop.number_type if isinstance(self.loop, General) else "") or "int32_t"
+        return self.loop.output_type
 
     def types(self) -> list[str]:
         """What the tables and functions rest on."""
         return [self.encoder.row_type() if self.encoder else "", self.loop.helpers]
 
-    def predict(self) -> list[str]:
+    def functions(self) -> list[str]:
         encode = self.encoder.code(self.loop.source_type) if self.encoder else ""
-        result = self.loop.result_type
-        outputs = f", {self.output_type} *outputs" if result == "void" else ""
-        signature = f"static inline {result} m_predict(const m_input_t *x{outputs})"
         if not self.calls_network:
-            return [encode, function(signature, self._body(self.loop))]
-        network = f"static M_APART {result} m_network(int16_t *values{outputs})"
-        call = "m_network(values, outputs);" if outputs else "return m_network(values);"
-        return [
-            encode,
-            function(network, self.loop.code("values")),
-            function(signature, [self._encoded, call]),
-        ]
+            return [encode]
+        outputs = f", {self.output_type} *outputs" if self.result_type == "void" else ""
+        network = f"static M_APART {self.result_type} m_network(int16_t *values{outputs})"
+        return [encode, f"{comment(self.loop.description)}\n{function(network, self.loop.code('values'))}"]
 
-    def scores(self) -> str:
-        signature = "static inline void m_scores(const m_input_t *x, int32_t *outputs)"
-        return function(signature, self._body(replace(self.loop, head="store")))
+    def definitions(self) -> list[str]:
+        # Narrowest first: gcc lays tables out in reverse, which then needs no padding.
+        tables = sorted(self.tables(), key=lambda table: table.alignment)
+        return [*self.types(), *(table.definition() for table in tables), *self.functions()]
+
+    def predict_body(self) -> list[str]:
+        if not self.calls_network:
+            return self._body(self.loop, comment(self.loop.description))
+        call = "m_network(values, outputs);" if self.result_type == "void" else "return m_network(values);"
+        return [self._encoded, call]
+
+    def scores_body(self) -> list[str]:
+        repeated = "The network's loop again, keeping every sum, so that m_predict need not."
+        return self._body(replace(self.loop, head="store"), comment(repeated))
 
     @property
     def _encoded(self) -> str:
         return f"{self.loop.source_type} values[{self.loop.room}];\nm_encode(values, x);"
 
-    def _body(self, loop: Loop | General) -> list[str]:
-        return [self._encoded, *loop.code("values")] if self.encoder else loop.code("x")
+    def _body(self, loop: Loop | General, remark: str) -> list[str]:
+        return [self._encoded, remark, *loop.code("values")] if self.encoder else [remark, *loop.code("x")]

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from pydgann.core.network import OUTPUT_LIMIT
-from pydgann.export.c.network.packing import MOST_LEADING_BIASES, Packing, Row
+from pydgann.export.c.network.packing import MOST_LEADING_BIASES, Packing, UnitLinks
 from pydgann.export.c.text import Table, factored, integer_table, signed_bits, signed_type
 from pydgann.export.graph import Graph, Node
 
 
 @dataclass(frozen=True)
 class Walk:
-    rows: list[Row]
+    units: list[UnitLinks]
     weight_bits: int
     biases: list[int]
     bias_shifts: list[int]  # one for all units, or one for the hidden units and one for the outputs
@@ -30,14 +30,14 @@ class Walk:
         else:
             places += reversed(range(len(hidden)))
             widths = [width] * len(hidden) + [len(hidden) or width] * len(outputs)
-        rows = [
+        units = [
             (sorted([(places[s], weight) for s, weight in node.links], reverse=True) or [(0, 0)], walked)
             for node, walked in zip(nodes, widths, strict=False)
         ]
-        weights = [weight for links, _ in rows for _, weight in links]
+        weights = [weight for links, _ in units for _, weight in links]
         weight_bits = max(signed_bits(min(weights), max(weights)), 2)
         if wiring == "lone":
-            return cls(rows, weight_bits, [], [0], [], "")
+            return cls(units, weight_bits, [], [0], [], "")
 
         scaled = [factored([node.bias for node in nodes])]
         if wiring == "layered" and not graph.binary:
@@ -47,7 +47,7 @@ class Walk:
                 scaled = apart
         biases, shifts = [bias for group, _ in scaled for bias in group], [shift for _, shift in scaled]
         output_weights = [weight for _, weight in outputs[0].links] if wiring == "streamed" else []
-        return cls(rows, weight_bits, biases, shifts, output_weights, signed_type(biases + output_weights))
+        return cls(units, weight_bits, biases, shifts, output_weights, signed_type(biases + output_weights))
 
     @property
     def cells(self) -> list[int]:
@@ -60,12 +60,14 @@ class Walk:
         return "" if self.cell_type == packing.bias_type and not crowded else self.cell_type
 
     def tables(self, packing: Packing) -> list[Table]:
-        entries = packing.entries(self.rows)
+        entries = packing.entries(self.units)
         mask = 0xFF if packing.cell_type == "uint8_t" else -1
         cells = "biases, and their weights in the output" if self.output_weights else "biases"
         tables, leading = [], []
         if self.table_type(packing):
-            tables.append(integer_table("m_units", self.cell_type, self.cells, f"The units' {cells}."))
+            tables.append(
+                integer_table("m_units", self.cell_type, self.cells, f"The units' {cells}, last unit first.")
+            )
         elif packing.kind == "split_bytes":
             leading = [cell & mask for cell in self.cells]
         else:

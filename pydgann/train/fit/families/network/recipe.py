@@ -1,17 +1,8 @@
-"""What a linear or ReLU candidate is to be, and what any candidate needs in order to run."""
+"""What a linear or ReLU candidate is to be."""
 
 from dataclasses import dataclass
 
 from pydgann.train.fit.basis import Basis
-from pydgann.train.workers import Checkpoint
-
-
-@dataclass(frozen=True)
-class Context:
-    seed: int
-    backend: str
-    patience: float  # scales the sweeps
-    checkpoint: Checkpoint
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A linear or one-hidden-layer ReLU network in training, in a form that pruning and rounding can edit."""
+"""A linear or one-hidden-layer ReLU network in training, in a form that pruning and quantisation can edit."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,19 +12,19 @@ LARGEST_WEIGHT = 2**15 - 1
 
 
 @dataclass(frozen=True)
-class Row:
+class Neuron:
     """One unit, with what the core last measured about each of its weights."""
 
     weights: list[int]
     bias: int
     strides: list[int]  # 0 for a pruned connection, 1 for a free weight, `step` for one on the grid
     means: list[int]  # of the sources
-    curvatures: list[int]  # what moving a weight by one costs
+    curvatures: list[int]  # of the loss, along each weight
     step: int = 0  # of the grid, once there is one
     top: int = 0  # the grid runs from -top to top - 1 steps
 
     @classmethod
-    def blank(cls, count: int) -> "Row":
+    def blank(cls, count: int) -> "Neuron":
         return cls([0] * count, 0, [1] * count, [0] * count, [1] * count)
 
     @property
@@ -33,27 +33,27 @@ class Row:
             return -LARGEST_WEIGHT, LARGEST_WEIGHT
         return -self.top * self.step, (self.top - 1) * self.step
 
-    def levels(self) -> list[int]:
+    def quantised(self) -> list[int]:
         """The weights as whole steps of the grid."""
         step, low, high = self.step, -self.top, self.top - 1
         nearest = [(2 * weight + step) // (2 * step) for weight in self.weights]
-        return [low if level < low else high if level > high else level for level in nearest]
+        return [low if steps < low else high if steps > high else steps for steps in nearest]
 
-    def moved_to(self, weights: list[int]) -> "Row":
-        """With other weights, and a bias that keeps the mean sum where it was."""
+    def moved_to(self, weights: list[int]) -> "Neuron":
+        """The neuron with other weights, and a bias that keeps its mean sum where it was."""
         drift = sum(map(mul, map(sub, weights, self.weights), self.means))
         return replace(self, weights=weights, bias=self.bias - drift)
 
-    def keeping(self, sources: Sequence[int]) -> "Row":
+    def keeping(self, sources: Sequence[int]) -> "Neuron":
         weights, strides, means, curvatures = (
             [values[j] for j in sources]
             for values in (self.weights, self.strides, self.means, self.curvatures)
         )
         lost = sum(map(mul, self.weights, self.means)) - sum(map(mul, weights, means))
-        return Row(weights, self.bias + lost, strides, means, curvatures, self.step, self.top)
+        return Neuron(weights, self.bias + lost, strides, means, curvatures, self.step, self.top)
 
-    def scaled(self, factor: float) -> "Row":
-        """Its sum, times `factor`."""
+    def scaled(self, factor: float) -> "Neuron":
+        """The neuron whose sum is `factor` times as large."""
         return replace(
             self,
             weights=[round(weight * factor) for weight in self.weights],
@@ -61,7 +61,7 @@ class Row:
             curvatures=[round(curvature / (factor * factor)) for curvature in self.curvatures],
         )
 
-    def reading_scaled(self, factors: Sequence[float]) -> "Row":
+    def reading_scaled(self, factors: Sequence[float]) -> "Neuron":
         """The same sum, from sources that have been scaled by `factors`."""
         return replace(
             self,
@@ -70,49 +70,56 @@ class Row:
             curvatures=[round(c * f * f) for c, f in zip(self.curvatures, factors, strict=True)],
         )
 
-    def trainable(self) -> "Row":
-        """Within its bounds, and no heavier than the core accepts."""
-        row, (low, high) = self, self.bounds
-        if row.weights and (min(row.weights) < low or max(row.weights) > high):
-            row = row.moved_to([max(low, min(weight, high)) for weight in row.weights])
-        mass = unit_mass(row.bias, row.weights)
-        return row if mass <= MAX_MASS else row.scaled(HEAVIEST / mass)
+    def trainable(self) -> "Neuron":
+        """Within its bounds, and with an L1 norm that the core accepts."""
+        neuron, (low, high) = self, self.bounds
+        if neuron.weights and (min(neuron.weights) < low or max(neuron.weights) > high):
+            neuron = neuron.moved_to([max(low, min(weight, high)) for weight in neuron.weights])
+        mass = unit_mass(neuron.bias, neuron.weights)
+        return neuron if mass <= MAX_MASS else neuron.scaled(HEAVIEST / mass)
 
 
-def _read_by(rows: list[Row]) -> Iterator[int]:
-    return (j for j, column in enumerate(zip(*(row.weights for row in rows), strict=True)) if any(column))
+def _read_by(neurons: list[Neuron]) -> Iterator[int]:
+    return (
+        j for j, column in enumerate(zip(*(neuron.weights for neuron in neurons), strict=True)) if any(column)
+    )
 
 
 @dataclass(frozen=True)
 class Layers:
     inputs: list[int]  # which features of the basis are read
-    hidden: list[Row]
-    outputs: list[Row]
+    hidden: list[Neuron]
+    outputs: list[Neuron]
 
     @classmethod
     def blank(cls, inputs: int, hidden: int, outputs: int) -> "Layers":
-        return cls(list(range(inputs)), [Row.blank(inputs)] * hidden, [Row.blank(hidden or inputs)] * outputs)
+        return cls(
+            list(range(inputs)), [Neuron.blank(inputs)] * hidden, [Neuron.blank(hidden or inputs)] * outputs
+        )
 
     @property
-    def rows(self) -> list[Row]:
+    def neurons(self) -> list[Neuron]:
         return self.hidden + self.outputs
 
     @property
-    def first_layer(self) -> list[Row]:
+    def first_layer(self) -> list[Neuron]:
         return self.hidden or self.outputs
 
     @property
     def connections(self) -> int:
-        return sum(len(row.weights) - row.weights.count(0) for row in self.rows)
+        return sum(len(neuron.weights) - neuron.weights.count(0) for neuron in self.neurons)
 
-    def with_rows(self, rows: list[Row]) -> "Layers":
-        return Layers(self.inputs, rows[: len(self.hidden)], rows[len(self.hidden) :])
+    def with_neurons(self, neurons: list[Neuron]) -> "Layers":
+        return Layers(self.inputs, neurons[: len(self.hidden)], neurons[len(self.hidden) :])
 
     def network(self) -> Network:
         """In the format that the core trains."""
 
-        def units(rows: list[Row], activation: Activation, first: int) -> tuple[Unit, ...]:
-            return tuple(Unit(tuple(row.weights), row.bias, activation, first, WEIGHT_SHIFT) for row in rows)
+        def units(neurons: list[Neuron], activation: Activation, first: int) -> tuple[Unit, ...]:
+            return tuple(
+                Unit(tuple(neuron.weights), neuron.bias, activation, first, WEIGHT_SHIFT)
+                for neuron in neurons
+            )
 
         outputs = units(self.outputs, Activation.LINEAR, len(self.inputs) if self.hidden else 0)
         return Network(len(self.inputs), units(self.hidden, Activation.RELU, 0), outputs)
@@ -121,8 +128,8 @@ class Layers:
         """Only the inputs and the hidden units at these positions."""
         features = [self.inputs[j] for j in inputs]
         if not self.hidden:
-            return Layers(features, [], [row.keeping(inputs) for row in self.outputs])
-        outputs = [row.keeping(hidden) for row in self.outputs]
+            return Layers(features, [], [neuron.keeping(inputs) for neuron in self.outputs])
+        outputs = [neuron.keeping(hidden) for neuron in self.outputs]
         return Layers(features if hidden else [], [self.hidden[h].keeping(inputs) for h in hidden], outputs)
 
     def without_dead_parts(self) -> "Layers":

@@ -1,4 +1,4 @@
-"""Runs the aggregation GA on layers."""
+"""Runs the core's coordinate descent on layers."""
 
 import math
 from array import array
@@ -9,10 +9,14 @@ from operator import ne
 from pydgann.core import MAX_SEED
 from pydgann.core.descent import MARGIN, Examples, Fit, Limits, Loss, start_fit
 from pydgann.core.network import evaluator
-from pydgann.train.fit.layers import Layers, Row
-from pydgann.train.fit.recipe import Context
+from pydgann.train.fit.basis import Basis
+from pydgann.train.fit.families.network.layers import Layers, Neuron
+from pydgann.train.fit.family import Context
+from pydgann.train.fit.rows import Rows
 
-MOST_CHARGE = 2**32 - 1
+_L2_ONE, _L1_ONE = 2**16, 2**18  # penalties of 1.0, in the core's fixed point
+_MOST_PENALTY = 2**32 - 1
+MOST_L2, MOST_L1 = _MOST_PENALTY / _L2_ONE, _MOST_PENALTY / _L1_ONE
 _WORK_PER_CALL = {"c": 50_000_000, "python": 1}  # rows times weights, between chances to stop
 
 
@@ -36,12 +40,12 @@ def assess(layers: Layers, examples: Examples, backend: str) -> tuple[int, float
     return sum(map(ne, classes, examples.targets)), loss
 
 
-class Coach:
-    """Keeps the core's run, with its caches and ranges, for as long as the layers keep their shape."""
+class Trainer:
+    """Keeps the core's run, with its caches and trust regions, for as long as the layers keep their shape."""
 
-    def __init__(self, examples: Examples, context: Context) -> None:
-        self.rows = examples.rows
-        self._examples, self._context, self._seed = examples, context, context.seed
+    def __init__(self, rows: Rows, basis: Basis, context: Context) -> None:
+        self.rows, self.context = rows, context
+        self._examples, self._seed = rows.examples(basis.training), context.seed
         self._runs: dict[tuple[int, ...], Fit] = {}  # at most one, by its shape
 
     def _run_for(self, layers: Layers, keep_weights: bool = True) -> Fit:
@@ -54,7 +58,7 @@ class Coach:
                 _narrowed(self._examples, layers.inputs),
                 seed=self._seed,
                 keep_weights=keep_weights,
-                backend=self._context.backend,
+                backend=self.rows.backend,
             )
         return self._runs[shape]
 
@@ -62,31 +66,33 @@ class Coach:
         self._runs.clear()
         return _read(self._run_for(layers, keep_weights=False), layers)
 
-    def train(self, layers: Layers, sweeps: float, decay: float, price: float = 0) -> Layers:
-        layers = layers.with_rows([row.trainable() for row in layers.rows])
-        weights = list(chain.from_iterable(row.weights for row in layers.rows))
-        strides = list(chain.from_iterable(row.strides for row in layers.rows))
+    def train(self, layers: Layers, sweeps: float, l2: float, l1: float = 0) -> Layers:
+        layers = layers.with_neurons([neuron.trainable() for neuron in layers.neurons])
+        weights = list(chain.from_iterable(neuron.weights for neuron in layers.neurons))
+        strides = list(chain.from_iterable(neuron.strides for neuron in layers.neurons))
         limits = Limits(
-            min(int(decay), MOST_CHARGE),
-            min(int(price), MOST_CHARGE),
+            int(min(l2, MOST_L2) * _L2_ONE),
+            int(min(l1, MOST_L1) * _L1_ONE),
             None if strides.count(1) == len(strides) else strides,
-            list(chain.from_iterable(row.bounds for row in layers.rows)),
+            list(chain.from_iterable(neuron.bounds for neuron in layers.neurons)),
         )
         run = self._run_for(layers)
-        run.constrain(limits, weights, [row.bias for row in layers.rows])
-        sweep = len(layers.rows) + 1
-        work = self.rows * (len(weights) + sweep)
-        at_once = max(1, sweep * _WORK_PER_CALL[self._context.backend] // work)
-        for left in range(math.ceil(sweeps * self._context.patience) * sweep, 0, -at_once):
-            self._context.checkpoint()
+        run.constrain(limits, weights, [neuron.bias for neuron in layers.neurons])
+        sweep = len(layers.neurons) + 1
+        work = len(self.rows) * (len(weights) + sweep)
+        at_once = max(1, sweep * _WORK_PER_CALL[self.rows.backend] // work)
+        for left in range(math.ceil(sweeps * self.context.pace) * sweep, 0, -at_once):
+            self.context.checkpoint()
             run.step(min(left, at_once))
         return _read(run, layers)
 
 
 def _read(run: Fit, layers: Layers) -> Layers:
     weights, means, curvatures = run.weights(), run.means(), run.curvatures()
-    rows, start = [], 0
-    for row, bias in zip(layers.rows, run.biases(), strict=True):
-        own = slice(start, start := start + len(row.weights))
-        rows.append(Row(weights[own], bias, row.strides, means[own], curvatures[own], row.step, row.top))
-    return layers.with_rows(rows)
+    neurons, start = [], 0
+    for neuron, bias in zip(layers.neurons, run.biases(), strict=True):
+        own = slice(start, start := start + len(neuron.weights))
+        neurons.append(
+            Neuron(weights[own], bias, neuron.strides, means[own], curvatures[own], neuron.step, neuron.top)
+        )
+    return layers.with_neurons(neurons)

@@ -1,0 +1,39 @@
+"""The columns that a model reads."""
+
+from dataclasses import dataclass
+
+from pydgann.checks import require, whole_number
+from pydgann.core.encoding import InputType
+from pydgann.data.limits import MAX_CATEGORIES, MAX_COLUMNS, NO_CATEGORY_UINT8
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of readings. A category's reading is its index in `categories`; numbers have none."""
+
+    name: str
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The cells of the exported `x[]`, in order."""
+
+    columns: tuple[Column, ...]
+    input_type: InputType
+    # These two let rows without names be read in the shape that the training table had.
+    left_out: tuple[int, ...] = ()  # the positions, in X, of columns that are not cells
+    target_position: int | None = None  # where the target stood, if it shared a file with X
+
+    def check(self) -> None:
+        """Raises InputError for a schema, such as one from a damaged file, that no table could have given."""
+        count = whole_number("the number of columns", len(self.columns), 1, MAX_COLUMNS)
+        require(len({column.name for column in self.columns}) == count, "two columns share a name")
+        most = NO_CATEGORY_UINT8 if self.input_type == InputType.UINT8 else MAX_CATEGORIES
+        for categories in (column.categories or () for column in self.columns):
+            is_sound = len(set(categories)) == len(categories) <= most
+            require(is_sound, "a column's categories repeat, or are too many")
+        width = count + len(self.left_out)
+        in_range = {position for position in self.left_out if 0 <= position < width}
+        require(len(in_range) == len(self.left_out), "the columns that were left out are misplaced")
+        whole_number("the target's position", self.target_position or 0, 0, width)

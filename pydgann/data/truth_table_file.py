@@ -1,0 +1,24 @@
+"""Reads a truth table from a file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydgann.data.pla import read_pla
+from pydgann.data.table_file import read_table
+from pydgann.data.truth_table import TruthTable, truth_table_of
+from pydgann.errors import InputError
+
+
+def read_truth_table(
+    path: str | os.PathLike[str], outputs: Sequence[str] | None = None, encoding: str | None = None
+) -> TruthTable:
+    """Read a .pla file, or else a CSV file. Its outputs are the named columns; by default a CSV's last."""
+    if Path(path).suffix.lower() == ".pla":
+        return read_pla(path, outputs, encoding)
+    table = read_table(path, encoding, expected=outputs or ())
+    if not table.rows:
+        raise InputError(f"{path} has no rows")
+    positions = list(map(table.find, outputs)) if outputs else [table.find(-1)]
+    inputs = [cells for position, cells in enumerate(table.columns) if position not in positions]
+    return truth_table_of(str(path), inputs, [table.columns[position] for position in positions], flat=True)

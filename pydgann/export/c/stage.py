@@ -1,0 +1,61 @@
+"""What the exporter's parts agree on: a form is made of stages, and a chip knows what each stage costs."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+
+class Trait(Enum):
+    """What makes a stage's code a little longer, but is too rare to earn keys of its own."""
+
+    LONG_COUNT = auto()  # a loop counts beyond 255
+    HANDS_ON_OUTPUTS = auto()  # it passes `outputs` to the next stage
+    FEW_SAMPLES = auto()  # its key covers more choices of constants than are measured
+
+
+class Stage(NamedTuple):
+    """One C function that is never inlined, with its tables. So the sizes of a form's stages add up."""
+
+    key: str  # names all that decides the size of its code
+    table_bytes: int
+    stack_bytes: int = 0  # of its arrays
+    traits: tuple[Trait, ...] = ()
+
+
+class Form(Protocol):
+    """One way to write a pipeline as C. Its names start with `m_` or `M_`."""
+
+    @property
+    def stages(self) -> Sequence[Stage]:
+        """What a call to m_predict links."""
+
+    @property
+    def result_type(self) -> str:
+        """What m_predict returns."""
+
+    @property
+    def output_type(self) -> str:
+        """What it writes to `outputs`, if it returns void."""
+
+    def definitions(self) -> list[str]:
+        """The types, tables and functions that m_predict uses."""
+
+    def predict_body(self) -> list[str]:
+        """The statements of m_predict, which reads `x`."""
+
+    def scores_body(self) -> list[str]:
+        """The statements of m_scores, which writes `outputs`. Only a model of classes has it."""
+
+
+class Chip(Protocol):
+    """A processor and a compiler, as far as they decide sizes."""
+
+    name: str
+    compiler: str
+
+    def code_bytes(self, stage: Stage) -> int:
+        """An upper bound on the stage's code, with any library routines that it calls."""
+
+
+def form_bytes(form: Form, chip: Chip) -> int:
+    return sum([chip.code_bytes(stage) + stage.table_bytes for stage in form.stages])

@@ -1,0 +1,87 @@
+"""What the search needs from a family of models, and what it gives one. It knows no family by name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from pydgann.export.c.forms import flash_bytes
+from pydgann.export.c.stage import Chip
+from pydgann.pipeline import Pipeline
+from pydgann.train.fit.basis import Basis
+from pydgann.train.fit.rows import Fold, Rows
+from pydgann.train.fit.settings import Settings
+from pydgann.train.fit.tasks import Task
+from pydgann.train.workers import Checkpoint
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is to be learned, and from which features."""
+
+    task: Task
+    scaled: Basis | None  # None where nothing may multiply
+    binary: Basis
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Context:
+    """What one job needs besides its rows."""
+
+    seed: int
+    pace: float  # scales the length of training; 1 at the default effort
+    chip: Chip
+    checkpoint: Checkpoint
+
+    def flash_bytes(self, pipeline: Pipeline) -> int:
+        return flash_bytes(pipeline, self.chip)
+
+
+class Refit(Protocol):
+    def __call__(self, rows: Rows, context: Context, attempt: int) -> Pipeline | None:
+        """The same kind of model, trained on other rows. None if it does not fit."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A model as it came out on each fold."""
+
+    description: str
+    folds: list[Pipeline]
+    flash_bytes: int  # on the first fold
+    error: float  # the task's, on the validation rows
+    refit: Refit
+    hinge_loss: float | None = None  # there, if it is on the descent's scale; 0 for numbers
+    nonlinear: bool = True  # whether it is more than a linear function of the columns
+
+
+class Candidate(Protocol):
+    """A plan for a model. It pickles, and so does what it returns, since it may run on another machine."""
+
+    def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]: ...
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How the first candidates at a budget did."""
+
+    best: Result  # of the whole search so far
+    by_family: dict[str, list[list[Result]]]  # the results of each of a family's candidates
+
+
+class Family(ABC):
+    """Proposes candidates in two rounds, so that slow ones can wait for a sign that they might win."""
+
+    name: ClassVar[str]
+
+    def least_bytes(self, problem: Problem) -> int | None:
+        """The least budget at which its first candidates surely give a model, if it can promise one."""
+        return None
+
+    @abstractmethod
+    def first_candidates(self, problem: Problem, budget: int) -> Sequence[Candidate]:
+        """From quick to slow. There are none if the family does not suit the problem."""
+
+    def further_candidates(self, problem: Problem, budget: int, standing: Standing) -> Sequence[Candidate]:
+        return []

@@ -1,0 +1,57 @@
+"""Some of a dataset's rows, ready to train a candidate or to judge one."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from pydgann.core.descent import Examples
+from pydgann.core.encoding import Encoding, Readings, encoder
+from pydgann.data.dataset import Dataset
+from pydgann.pipeline import Pipeline
+from pydgann.train.fit.tasks import Task
+
+
+@dataclass(frozen=True)
+class Rows:
+    readings: Readings
+    truth: Sequence[float]  # class indices, or numbers in the user's unit
+    task: Task
+    backend: str
+
+    @classmethod
+    def of(cls, dataset: Dataset, rows: Sequence[int], task: Task, backend: str) -> "Rows":
+        pick = itemgetter(*rows, 0)  # the spare index makes it give a tuple even for one row
+        words = array("i")
+        for column in range(dataset.readings.columns):
+            words += array("i", pick(dataset.readings.column(column))[:-1])
+        return cls(
+            Readings(words, len(rows), dataset.readings.columns), pick(dataset.targets)[:-1], task, backend
+        )
+
+    def __len__(self) -> int:
+        return self.readings.rows
+
+    def examples(self, encoding: Encoding) -> Examples:
+        inputs = encoder(encoding, self.backend).encode(self.readings)
+        return Examples(inputs, self.task.targets(self.truth), len(self), self.task.loss)
+
+    def answers(self, pipeline: Pipeline) -> Sequence[float]:
+        return self.task.answers(pipeline.answer, pipeline.codes(self.readings, self.backend))
+
+    def error(self, pipeline: Pipeline) -> float:
+        return self.task.error(self.truth, self.answers(pipeline))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Rows to train on, and rows held out from them."""
+
+    training: Rows
+    validation: Rows
+
+
+def validation_error(pipelines: Sequence[Pipeline], folds: Sequence[Fold]) -> float:
+    """Of a pipeline for each fold."""
+    return math.fsum(fold.validation.error(each) for each, fold in zip(pipelines, folds, strict=True))

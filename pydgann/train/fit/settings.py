@@ -1,0 +1,45 @@
+"""What the user asks of `fit`'s search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydgann import core
+from pydgann.checks import one_of, whole_number
+from pydgann.export.c.stage import Chip
+from pydgann.export.chips import DEFAULT_CHIP
+
+DEFAULT_EFFORT = 3
+LARGEST_BUDGET = 32768  # more buys nothing
+CLASS_WEIGHTS = ("auto", "balanced", "none")
+
+
+@dataclass
+class Settings:
+    """`pydgann.fit` describes each."""
+
+    max_bytes: int | None = None
+    seed: int = 0
+    effort: int = DEFAULT_EFFORT
+    class_weight: str = "auto"
+    no_multiply: bool = False
+    backend: str | None = None
+    chip: Chip = DEFAULT_CHIP
+    retuned: Mapping[str, Any] = field(default_factory=dict)  # fields of Tuning to change, for experiments
+
+    def __post_init__(self) -> None:
+        if self.max_bytes is not None:
+            self.max_bytes = whole_number("max_bytes", self.max_bytes, 0, 2**31)
+        self.seed = whole_number("seed", self.seed, 0, core.MAX_SEED)
+        self.effort = whole_number("effort", self.effort, 1, 100)
+        one_of("class_weight", self.class_weight, CLASS_WEIGHTS)
+
+    @property
+    def limit(self) -> int:
+        """The most bytes that the model may take."""
+        return LARGEST_BUDGET if self.max_bytes is None else min(self.max_bytes, LARGEST_BUDGET)
+
+    @property
+    def restarts(self) -> int:
+        """How often a candidate whose result depends on its random start is tried."""
+        return max(1, self.effort // DEFAULT_EFFORT)

@@ -1,0 +1,115 @@
+"""Every number that steers `fit`'s search, with its reason. `benchmarks/ablation.py` measures their worth.
+
+Penalties are in real units: a weight of 1.0 on an input that is about 1.0 wide, against a loss that is summed
+over the rows and is 1.0 for a row that misses by the whole margin.
+"""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # Rows, for each unit of effort. A tiny model gains little from more, and time grows with them.
+    validation_rows: int = 400  # folds are added until this many rows have been held out
+    training_rows: int = 1600  # that a fold trains on
+    training_rows_per_byte: int = 2  # or this many, for a large budget
+    refit_rows: int = 40_000  # that the winner is refitted on
+    refit_cells: int = 4_000_000
+
+    # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
+    loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
+    doubling_handicap: float = 0.05  # for being twice as large
+    nonlinear_handicap: float = 0.4  # for being free to follow the noise
+    refit_tolerance: float = 1.2  # a refit with this many times the expected error has gone wrong
+
+    # With no budget, the search looks for the smallest model that does as well as the best.
+    first_budget: int = 1536  # holds a good model of most tables
+    binding_share: float = 0.8  # a winner that fills this much of its budget might gain from more
+    as_good_within: float = 0.7  # standard errors
+    negligible_share: float = 1e-5  # of accuracy or R^2; noise-free numbers would otherwise always want more
+
+    # Which candidates are worth their time.
+    promising_ratio: float = (
+        1.6  # hidden units seldom rescue a linear model with more times the best's errors
+    )
+    cheap_budget: int = 200  # below this, trying every family takes little time
+    outlook_budget: int = 768  # below this, so does showing what twice the budget would buy
+    binary_surplus: float = 1.5  # binary features say something new once they outnumber scaled ones by this
+    most_binary_for_relu: int = (
+        1024  # with more, a ReLU layer takes longer than all other candidates together
+    )
+
+    # The networks that candidates start from. They start too large, as pruning beats training a small one.
+    bytes_per_hidden_unit: int = 28  # of the budget; more units seldom pay for their time
+    hidden_range: tuple[int, int] = (16, 128)
+    hidden_per_output: int = 3  # at least
+    dense_surplus: float = 1.2  # times the units that would fit
+    bytes_per_sparse_unit: int = 10
+    dense_bits: tuple[int, ...] = (6, 5, 4, 3)  # wider weights gain nothing for classes
+    linear_bits: tuple[int, ...] = (2,)  # narrower still, where no hidden layer compounds the error
+    roomy_sparse_bits: int = 6
+    # A link shares its byte between weight and gap: (the mean gap that it serves, the weight's bits).
+    sparse_bits: tuple[tuple[float, int], ...] = ((1.7, 6), (3.5, 5), (float("inf"), 4))
+
+    # The threshold units that the distributed GA may use. Its time grows with them.
+    most_threshold_units: int = 32
+    bytes_per_threshold_unit: int = 16
+    threshold_growth: float = 1.125  # of the size, on refitting, as more rows support more connections
+
+    # The regularisation path.
+    l2: float = 80_000 / 2**16  # to start from, on up to 16 inputs
+    hidden_l2: float = 1.2  # times that, for a ReLU network
+    linear_l2: float = 6  # and for a linear one, whose weights each matter more
+    least_l2: float = 3000 / 2**16
+    l2_factor: float = 3  # between the steps of the path
+    l2_misses: int = 1  # steps down that gain nothing, before the path ends
+    least_gain: float = 0.01  # of the validation cost, for a step to count as a gain
+    l1: float = 6500 / 2**18  # to start from, times the root of the rows: about what chance alone could pay
+    l1_follows_l2: bool = False  # whether L2 is tuned first, and L1 then starts in proportion to its root
+    pruning_reach: float = (
+        1.1  # L1 rises until the tables take this share of their room; pruning does the rest
+    )
+    restart_on_survivors: bool = True  # hidden units learn better without the inputs that L1 dropped
+
+    # Sweeps of the descent. Each stage starts from the last, and so needs only a few.
+    first_sweeps: int = 12
+    l2_sweeps: int = 6
+    l1_sweeps: int = 3
+    path_pace: float = 1  # scales those three
+    linear_pace: float = 0.7  # and again for a linear network, whose loss is convex
+    pruning_sweeps: int = 2
+    fine_tuning_sweeps: int = 6
+    quantisation_sweeps: int = 3
+    refit_sweeps: int = 20
+
+    # Pruning and quantisation go in small steps, so that the remaining weights can make up for each.
+    pruned_share: float = 0.12  # of the tables, at a time
+    far_pruned_share: float = 0.4  # while they are over three times the budget, where care would be slow
+    unit_discount: float = 5  # other units take over most of a lost one's work, which its saliency hides
+    quantised_share: float = 0.45  # of the free weights, at a time
+    fine_bits: int = 5  # from here up, quantisation costs little
+    coarse_stages: int = 4
+    fine_stages: int = 2
+    coarse_l2: float = 0.3  # times the L2 penalty, since a coarse grid restrains the weights by itself
+    # Steps to try, as shares of the one that would hold the largest weight. Clipping a few often pays.
+    clipping: tuple[float, ...] = (1.0, 0.86, 0.74, 0.63, 0.54, 0.46, 0.39, 0.33)
+    wide_bias_gain: float = 0.02  # of the error, which 16-bit biases must save to be worth their bytes
+
+
+FOR_CLASSES = Tuning()
+
+# A number shows every rounding error, and may be free of noise. So it wants wider weights, a longer descent,
+# and penalties that can fall almost to nothing.
+FOR_NUMBERS = replace(
+    FOR_CLASSES,
+    bytes_per_hidden_unit=20,
+    dense_bits=(8, 6, 5, 4),
+    linear_bits=(),
+    roomy_sparse_bits=8,
+    sparse_bits=((1.7, 6), (float("inf"), 5)),
+    least_l2=4 / 2**16,
+    l2_misses=2,
+    l1_follows_l2=True,
+    path_pace=3,
+    fine_stages=4,
+)

@@ -1,0 +1,40 @@
+"""Each family wins on some kind of table, so that `fit` would be worse without it."""
+
+from random import Random
+
+import pytest
+from support.tables import fitted, rings
+
+from pydgann.train.fit.families import FAMILIES
+
+pytestmark = pytest.mark.usefixtures("c_core")
+
+
+def many_weak_columns(count, seed):
+    random = Random(seed)
+    X = [[random.randrange(-99, 100) for _ in range(30)] for _ in range(count)]
+    return X, [sum(row[::2]) > sum(row[1::2]) for row in X]
+
+
+def exactly_one_rule(count, seed):
+    random = Random(seed)
+    X = [[random.choice("abcd") for _ in range(6)] for _ in range(count)]
+    return X, [(a == "a") + (b in "ab") + (c == "c") == 1 for a, b, c, *_ in X]
+
+
+WINS = {
+    "linear": (many_weak_columns, {"max_bytes": 200}),
+    "ReLU": (rings, {"max_bytes": 300}),
+    "threshold units": (exactly_one_rule, {"max_bytes": 256, "no_multiply": True}),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+def test_without_a_family_some_table_is_learned_worse(family):
+    table, settings = WINS[family.name]
+    others = [other for other in FAMILIES if other is not family]
+    with_it, without = (
+        fitted(*table(1500, 0), some, **settings).score(*table(4000, 1)) for some in (FAMILIES, others)
+    )
+    assert with_it > 0.93
+    assert 1 - without > 1.5 * (1 - with_it) + 0.01
