@@ -1,14 +1,16 @@
-/* The aggregation GA's fast rules on a table: sweeps, and which increments are kept. */
+/* Block coordinate descent, one unit a block. A sweep applies momentum, and then visits each unit.
+ * A visit proposes an increment, checks it by a line search, and resizes the unit's trust region.
+ */
 #include "descent.h"
 #include "arena.h"
 #include "kernels.h"
 #include "random.h"
 
 #define HIGHEST_SHIFT 15
-#define LOWEST_RANGE 6
-#define FIRST_RANGE 9
-#define HIGHEST_RANGE 12
-#define TRIES 3
+#define MIN_TRUST_BITS 6
+#define FIRST_TRUST_BITS 9
+#define MAX_TRUST_BITS 12
+#define LINE_SEARCH_TRIES 3
 
 typedef char run_fits_its_share[sizeof(dgann_fit) <= 64u + 24u * sizeof(void *) ? 1 : -1];
 typedef char unit_state_fits_its_share[sizeof(unit_state) <= 12u ? 1 : -1];
@@ -28,43 +30,43 @@ static void copy_weights(int16_t *to, const int16_t *from, uint16_t count)
     for (uint16_t j = 0; j < count; j++) to[j] = from[j];
 }
 
-static int too_heavy(const dgann_fit *run, uint16_t u)
+static int could_overflow(const dgann_fit *run, uint16_t u)
 {
     const dgann_unit *unit = &run->network->units[u];
     return unit_mass(unit->bias, weights_of(run, u), unit->count) > DGANN_FIT_MASS;
 }
 
-/* Whether the unit differs from `other` in free weights alone, so that any blend of them is legal.
- */
-static int differs_freely(const dgann_fit *run, uint16_t u, const int16_t *other)
+/* Whether no quantised weight differs from `other`, so that any point between them is allowed. */
+static int can_interpolate(const dgann_fit *run, uint16_t u, const int16_t *other)
 {
     for (uint16_t j = 0; j < run->network->units[u].count; j++)
-        if (weights_of(run, u)[j] != other[j] && stride_of(run, u, j) != 1) return 0;
+        if (weights_of(run, u)[j] != other[j] && quant_step_of(run, u, j) != 1) return 0;
     return 1;
 }
 
-static uint64_t charge(const dgann_fit *run, uint16_t u)
+/* The unit's elastic-net penalty: L2 plus L1. */
+static uint64_t penalty(const dgann_fit *run, uint16_t u)
 {
     const int16_t *weights = weights_of(run, u);
-    uint32_t sizes = 0, squares = 0; /* the limit on mass keeps both within 32 bits */
+    uint32_t l1_norm = 0, squares = 0; /* the limit on mass keeps both within 32 bits */
     for (uint16_t j = 0; j < run->network->units[u].count; j++) {
-        sizes += (uint32_t)abs32(weights[j]);
+        l1_norm += (uint32_t)abs32(weights[j]);
         squares += (uint32_t)((int32_t)weights[j] * weights[j]);
     }
     return ((uint64_t)run->limits.decay * squares >> 16) +
-           ((uint64_t)run->limits.price * sizes >> 8);
+           ((uint64_t)run->limits.price * l1_norm >> 8);
 }
 
 static uint64_t objective(const dgann_fit *run)
 {
     uint64_t total = run->loss;
-    for (uint16_t u = 0; u < unit_count(run->network); u++) total += charge(run, u);
+    for (uint16_t u = 0; u < unit_count(run->network); u++) total += penalty(run, u);
     return total;
 }
 
 static void update_all(dgann_fit *run)
 {
-    dgann_fit_update(run, 0, (uint16_t)(unit_count(run->network) - 1));
+    dgann_descent_update(run, 0, (uint16_t)(unit_count(run->network) - 1));
 }
 
 /* Gives a unit random weights. A hidden one's threshold goes through a random row. */
@@ -74,114 +76,119 @@ static void draw_unit(dgann_fit *run, uint16_t u)
     int16_t *weights = weights_of(run, u);
     const int is_hidden = u < run->network->hidden;
     const uint32_t count = unit->count ? unit->count : 1u, one = (uint32_t)1 << unit->shift;
-    uint32_t radius = 2 * one >> (bit_length(count) / 2 + (is_hidden ? 0 : 2));
+    uint32_t largest = 2 * one >> (bit_length(count) / 2 + (is_hidden ? 0 : 2));
     if (is_hidden && unit->activation > DGANN_RELU) /* these saturate, so steepness matters */
-        radius = quotient(one << (1 + dgann_random_below(&run->random, 3)), count) + 1;
-    if (radius * count > DGANN_FIT_MASS / 4) radius = quotient(DGANN_FIT_MASS / 4, count);
+        largest = quotient(one << (1 + dgann_random_below(&run->random, 3)), count) + 1;
+    if (largest * count > DGANN_FIT_MASS / 4) largest = quotient(DGANN_FIT_MASS / 4, count);
 
     const size_t row = (size_t)((uint64_t)dgann_random(&run->random) * run->examples.rows >> 32);
     unit->bias = 0;
     for (uint16_t j = 0; j < unit->count; j++) {
-        weights[j] = (int16_t)dgann_random_within(&run->random, (int32_t)radius);
+        weights[j] = (int16_t)dgann_random_within(&run->random, (int32_t)largest);
         if (is_hidden)
             unit->bias -= (int32_t)weights[j] * *source_column(run, unit->first + j, row, 1);
     }
 }
 
-/* Keeps the unit's increment if that reaches `to_beat`, or else a quarter of it, and so on.
- * Returns how many tries failed: TRIES if the old weights are back. */
-static int settle(dgann_fit *run, uint16_t u, int32_t old_bias, uint64_t to_beat)
+/* A backtracking line search: quarters the increment until the loss and the unit's penalty are at
+ * most `to_beat`. Returns how many tries failed. If all did, the old weights are restored. */
+static int line_search(dgann_fit *run, uint16_t u, int32_t old_bias, uint64_t to_beat)
 {
     dgann_unit *unit = &run->network->units[u];
     int16_t *weights = weights_of(run, u);
-    for (int failed = 0; failed < TRIES; failed++) {
-        if (!too_heavy(run, u)) {
-            dgann_fit_update(run, u, u);
-            if (run->loss + charge(run, u) <= to_beat) return failed;
+    for (int failed = 0; failed < LINE_SEARCH_TRIES; failed++) {
+        if (!could_overflow(run, u)) {
+            dgann_descent_update(run, u, u);
+            if (run->loss + penalty(run, u) <= to_beat) return failed;
         }
-        if (!differs_freely(run, u, run->before)) break;
+        if (!can_interpolate(run, u, run->old_weights)) break;
         for (uint16_t j = 0; j < unit->count; j++)
-            weights[j] = (int16_t)(((int32_t)3 * run->before[j] + weights[j] + 2) >> 2);
+            weights[j] = (int16_t)(((int32_t)3 * run->old_weights[j] + weights[j] + 2) >> 2);
         unit->bias = old_bias - (old_bias >> 2) + (unit->bias >> 2);
     }
-    copy_weights(weights, run->before, unit->count);
+    copy_weights(weights, run->old_weights, unit->count);
     unit->bias = old_bias;
-    dgann_fit_update(run, u, u);
-    return TRIES;
+    dgann_descent_update(run, u, u);
+    return LINE_SEARCH_TRIES;
 }
 
 static void visit_unit(dgann_fit *run, uint16_t u)
 {
     const dgann_unit *unit = &run->network->units[u];
     const int32_t old_bias = unit->bias;
-    const uint64_t old_loss = run->loss, old_charge = charge(run, u);
-    copy_weights(run->before, weights_of(run, u), unit->count);
+    const uint64_t old_loss = run->loss, old_penalty = penalty(run, u);
+    copy_weights(run->old_weights, weights_of(run, u), unit->count);
 
-    int range = run->states[u].range;
-    dgann_fit_probe(run, u, (int32_t)1 << (range + unit->shift));
-    const increment_outcome outcome = dgann_fit_increment(run, u, range + unit->shift);
-    if (outcome != NO_RESPONSE) {
-        const int failed = settle(run, u, old_bias, old_loss + old_charge);
-        if (failed == TRIES && range == LOWEST_RANGE)
-            range += (int)dgann_random_below(&run->random, 8); /* stuck: look further afield */
+    int trust_bits = run->states[u].trust_bits;
+    dgann_descent_differentiate(run, u, (int32_t)1 << (trust_bits + unit->shift));
+    const increment_outcome outcome = dgann_descent_increment(run, u, trust_bits + unit->shift);
+    if (outcome != FLAT) {
+        /* The region grows if it held back a step that succeeded. At its smallest, a failure may
+         * mean a local minimum, so it then jumps to a random size. Otherwise it shrinks. */
+        const int failed = line_search(run, u, old_bias, old_loss + old_penalty);
+        if (failed == LINE_SEARCH_TRIES && trust_bits == MIN_TRUST_BITS)
+            trust_bits += (int)dgann_random_below(&run->random, 8);
         else
-            range += !failed && outcome == CUT_SHORT ? 1 : -1;
-    } else if (range < HIGHEST_RANGE) {
-        range += 3;
+            trust_bits += !failed && outcome == TRUNCATED ? 1 : -1;
+    } else if (trust_bits < MAX_TRUST_BITS) {
+        trust_bits += 3;
     } else if (u < run->network->hidden && !run->limits.strides) {
-        /* Nothing depends on the unit, so it starts again, with its new charges forgiven. */
+        /* The unit is dead, so it is drawn again. Its new penalty must not undo the sweep. */
         draw_unit(run, u);
-        settle(run, u, old_bias, old_loss + charge(run, u));
-        run->settled += charge(run, u) - old_charge;
+        line_search(run, u, old_bias, old_loss + penalty(run, u));
+        run->start_objective += penalty(run, u) - old_penalty;
     }
-    run->states[u].range = (uint8_t)max32(LOWEST_RANGE, min32(range, HIGHEST_RANGE));
+    run->states[u].trust_bits = (uint8_t)max32(MIN_TRUST_BITS, min32(trust_bits, MAX_TRUST_BITS));
 }
 
-static void remember_unit(dgann_fit *run, uint16_t u)
+static void save_start(dgann_fit *run, uint16_t u)
 {
     const dgann_unit *unit = &run->network->units[u];
-    run->states[u].earlier_bias = unit->bias;
-    copy_weights(run->earlier + run->states[u].offset, weights_of(run, u), unit->count);
+    run->states[u].start_bias = unit->bias;
+    copy_weights(run->start_weights + run->states[u].offset, weights_of(run, u), unit->count);
 }
 
-static void recall_unit(dgann_fit *run, uint16_t u)
+static void restore_start(dgann_fit *run, uint16_t u)
 {
     dgann_unit *unit = &run->network->units[u];
-    unit->bias = run->states[u].earlier_bias;
-    copy_weights(weights_of(run, u), run->earlier + run->states[u].offset, unit->count);
+    unit->bias = run->states[u].start_bias;
+    copy_weights(weights_of(run, u), run->start_weights + run->states[u].offset, unit->count);
 }
 
 static void undo_sweep(dgann_fit *run)
 {
-    for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) recall_unit(run, u);
-    run->streak = (uint8_t)(run->streak * 3 / 4);
+    for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) restore_start(run, u);
+    run->momentum_age = (uint8_t)(run->momentum_age * 3 / 4);
     update_all(run);
 }
 
-/* Adds again most of what the last sweep added, which carries the search along narrow valleys.
- * The loss may rise a little: the visits that follow mend that, or are undone with it. */
-static void repeat_history(dgann_fit *run)
+/* Adds k / (k + 3) of the last sweep's change, as in Nesterov's method, where k is momentum_age.
+ * The objective may rise by four times what that sweep gained. If the visits that follow do not
+ * win that back, the whole sweep is undone. */
+static void apply_momentum(dgann_fit *run)
 {
-    const int32_t share = (int32_t)quotient(256u * (uint32_t)run->streak, run->streak + 3u);
-    const uint64_t now = objective(run), allowed = now + 4 * (run->settled - now);
-    run->settled = now;
+    const int32_t momentum =
+        (int32_t)quotient(256u * (uint32_t)run->momentum_age, run->momentum_age + 3u);
+    const uint64_t now = objective(run), allowed = now + 4 * (run->start_objective - now);
+    run->start_objective = now;
     for (uint16_t u = first_trained(run); u < unit_count(run->network); u++) {
         dgann_unit *unit = &run->network->units[u];
         int16_t *weights = weights_of(run, u);
-        const int32_t older_bias = run->states[u].earlier_bias;
-        copy_weights(run->before, run->earlier + run->states[u].offset, unit->count);
-        remember_unit(run, u);
-        if (!differs_freely(run, u, run->before)) continue;
+        const int32_t old_bias = run->states[u].start_bias;
+        copy_weights(run->old_weights, run->start_weights + run->states[u].offset, unit->count);
+        save_start(run, u);
+        if (!can_interpolate(run, u, run->old_weights)) continue;
         unit->bias =
-            clamp64((int64_t)unit->bias + ((unit->bias >> 8) - (older_bias >> 8)) * (int64_t)share,
+            clamp64((int64_t)unit->bias + ((unit->bias >> 8) - (old_bias >> 8)) * (int64_t)momentum,
                     INT32_MAX);
         for (uint16_t j = 0; j < unit->count; j++) {
-            const int32_t gain = (((int32_t)weights[j] - run->before[j]) * share + 128) >> 8;
-            if (weights[j]) weights[j] = within_bounds(run, u, weights[j] + gain);
+            const int32_t step =
+                (((int32_t)weights[j] - run->old_weights[j]) * momentum + 128) >> 8;
+            if (weights[j]) weights[j] = within_bounds(run, u, weights[j] + step);
         }
-        if (too_heavy(run, u)) recall_unit(run, u);
+        if (could_overflow(run, u)) restore_start(run, u);
     }
-    if (share == 0) return;
+    if (momentum == 0) return;
     update_all(run);
     if (objective(run) > allowed) undo_sweep(run);
 }
@@ -191,27 +198,27 @@ void dgann_fit_step(dgann_fit *run, uint32_t visits)
     const uint16_t units = unit_count(run->network);
     for (; visits; visits--) {
         if (run->visit == 0)
-            repeat_history(run);
+            apply_momentum(run);
         else if (units - run->visit >= first_trained(run))
             visit_unit(run, (uint16_t)(units - run->visit));
         if (run->visit++ < units) continue;
         run->visit = 0;
-        if (objective(run) > run->settled)
+        if (objective(run) > run->start_objective)
             undo_sweep(run);
-        else if (run->streak < UINT8_MAX)
-            run->streak++;
+        else if (run->momentum_age < UINT8_MAX)
+            run->momentum_age++;
     }
 }
 
 static dgann_status start_sweeps(dgann_fit *run)
 {
     for (uint16_t u = 0; u < unit_count(run->network); u++) {
-        if (too_heavy(run, u)) return DGANN_ERR_CONFIG;
-        remember_unit(run, u);
+        if (could_overflow(run, u)) return DGANN_ERR_CONFIG;
+        save_start(run, u);
     }
-    run->visit = run->streak = 0;
+    run->visit = run->momentum_age = 0;
     update_all(run);
-    run->settled = objective(run);
+    run->start_objective = objective(run);
     return DGANN_OK;
 }
 
@@ -240,16 +247,16 @@ static dgann_fit *lay_out(void *arena, const dgann_network *network, size_t rows
     run->stride = (size_t)DGANN_FIT_PADDED(rows);
     run->block = (size_t)DGANN_FIT_WIDTH(rows);
     run->states = arena_take(&next, units, sizeof(unit_state));
-    run->earlier = arena_take(&next, weights, sizeof(int16_t));
-    run->before = arena_take(&next, weights, sizeof(int16_t));
+    run->start_weights = arena_take(&next, weights, sizeof(int16_t));
+    run->old_weights = arena_take(&next, weights, sizeof(int16_t));
     run->sums = arena_take(&next, (units + 2) * run->stride, sizeof(int32_t));
-    run->wide_slopes = run->sums + units * run->stride;
-    run->wide_curves = run->wide_slopes + run->stride;
+    run->wide_gradients = run->sums + units * run->stride;
+    run->wide_curvatures = run->wide_gradients + run->stride;
     run->values = arena_take(&next, (network->hidden + 4u) * run->stride, sizeof(int16_t));
-    run->slopes = run->values + network->hidden * run->stride;
-    run->curves = run->slopes + run->stride;
-    run->pulls = run->curves + run->stride;
-    run->scratch = run->pulls + run->stride;
+    run->gradients = run->values + network->hidden * run->stride;
+    run->curvatures = run->gradients + run->stride;
+    run->rates = run->curvatures + run->stride;
+    run->scratch = run->rates + run->stride;
     run->blocks = arena_take(&next, (units + network->outputs + 1) * run->block, sizeof(int32_t));
     return run;
 }
@@ -288,7 +295,7 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     uint32_t offset = 0;
     for (uint16_t u = 0; u < unit_count(network); offset += network->units[u++].count) {
         run->states[u].offset = offset;
-        run->states[u].range = FIRST_RANGE;
+        run->states[u].trust_bits = FIRST_TRUST_BITS;
         if (!config->keep_weights && u >= first_trained(run)) draw_unit(run, u);
     }
     *out = run;

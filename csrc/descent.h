@@ -1,45 +1,48 @@
-/* The state of a dgann_fit run, shared by its three parts:
- *   fit.c            sweeps, and which increments are kept
- *   fit_rows.c       the rows' cached sums, and their loss
- *   fit_increment.c  building one unit's increment */
-#ifndef DGANN_FIT_H
-#define DGANN_FIT_H
+/* The state of the coordinate descent behind dgann_fit, shared by its three parts:
+ *   descent.c            sweeps, momentum, the line search and the trust region
+ *   descent_rows.c       the rows' cached sums, their loss, and finite differences
+ *   descent_increment.c  one pass of coordinate descent over a unit's weights
+ *
+ * The objective is the loss plus the L1 and L2 penalties. An increment is a proposed change to one
+ * unit's weights and bias. */
+#ifndef DGANN_DESCENT_H
+#define DGANN_DESCENT_H
 
 #include "network.h"
 
 typedef struct {
-    uint32_t offset;      /* of the unit's first weight */
-    int32_t earlier_bias; /* at the start of the sweep */
-    uint8_t range;        /* the unit's sum is probed by +-2^(range + shift) */
-    uint8_t changed;      /* whether the block in hand changes the unit's value */
+    uint32_t offset;    /* of the unit's first weight */
+    int32_t start_bias; /* at the start of the sweep */
+    uint8_t trust_bits; /* the trust radius, for the unit's sum, is 2^(trust_bits + shift) */
+    uint8_t changed;    /* whether the unit's value changed, in the current block of rows */
 } unit_state;
 
 struct dgann_fit {
     uint64_t loss;
-    uint64_t settled; /* the loss and charges at the start of the sweep */
+    uint64_t start_objective; /* at the start of the sweep */
     dgann_network *network;
     dgann_examples examples;
     dgann_fit_limits limits;
 
     unit_state *states;
-    int16_t *earlier; /* all weights at the start of the sweep */
-    int16_t *before;  /* one unit's weights at the start of its visit */
+    int16_t *start_weights; /* all weights at the start of the sweep */
+    int16_t *old_weights;   /* one unit's weights at the start of its visit */
 
     /* A column for each unit. Columns lie `stride` items apart. */
     int32_t *sums;
     int16_t *values; /* hidden units only */
 
-    /* What a probe found for each row, then the same scaled to 16 bits. */
-    int32_t *wide_slopes, *wide_curves;
-    int16_t *slopes, *curves;
-    int16_t *pulls, *scratch; /* a column each */
+    /* Each row's derivatives with respect to the visited unit's sum, in 32 bits and then in 16. */
+    int32_t *wide_gradients, *wide_curvatures;
+    int16_t *gradients, *curvatures;
+    int16_t *rates, *scratch; /* a column each; see update_gradients for the rates */
 
     int32_t *blocks; /* a block for each hidden unit, two for each output, and a spare */
     size_t stride, block;
 
     uint32_t random, evaluations;
-    uint16_t visit; /* within the sweep */
-    uint8_t streak; /* sweeps since the loss last rose */
+    uint16_t visit;       /* within the sweep */
+    uint8_t momentum_age; /* grows with each sweep that is kept, and shrinks when one is undone */
     uint8_t outputs_only, kernels;
 };
 
@@ -48,7 +51,8 @@ static inline int16_t *weights_of(const dgann_fit *run, uint16_t u)
     return run->network->weights + run->states[u].offset;
 }
 
-static inline int32_t stride_of(const dgann_fit *run, uint16_t u, uint16_t j)
+/* A weight's quantisation step, or 0 if the weight is frozen. */
+static inline int32_t quant_step_of(const dgann_fit *run, uint16_t u, uint16_t j)
 {
     return run->limits.strides ? run->limits.strides[run->states[u].offset + j] : 1;
 }
@@ -66,7 +70,7 @@ static inline int square_shift(const dgann_network *network)
     return bit_length(network->outputs >> 3);
 }
 
-/* Some of the examples' data, where a plain pointer can read it. That may be run->scratch. */
+/* Returns `data`, or a copy in run->scratch if the examples need their reader. */
 static inline const int16_t *fetch(dgann_fit *run, const int16_t *data, size_t count)
 {
     if (run->examples.read == NULL) return data;
@@ -84,19 +88,20 @@ static inline const int16_t *source_column(dgann_fit *run, size_t source, size_t
 }
 
 /* Brings the cached sums and the loss up to date with the weights of units `first` to `last`. */
-void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last);
+void dgann_descent_update(dgann_fit *run, uint16_t first, uint16_t last);
 
-/* Tries the unit's sum `reach` higher and lower. With r+ and r- a row's errors, its slope is the
- * sum over outputs of r+^2 - r-^2, and its curve that of (r+ - r-)^2. */
-void dgann_fit_probe(dgann_fit *run, uint16_t unit, int32_t reach);
+/* Takes central differences, with the unit's sum `radius` higher and lower. With r+ and r- a row's
+ * errors, its gradient is the sum over outputs of r+^2 - r-^2, and its Gauss-Newton curvature that
+ * of (r+ - r-)^2. Neither is divided by the radius yet. */
+void dgann_descent_differentiate(dgann_fit *run, uint16_t unit, int32_t radius);
 
 typedef enum {
-    NO_RESPONSE, /* the probe changed no row's error */
+    FLAT, /* no row's error depends on the unit, within the radius */
     COMPLETE,
-    CUT_SHORT /* a weight would have gone further than the probe can vouch for */
+    TRUNCATED /* the trust region cut a weight's step short */
 } increment_outcome;
 
-/* Adds an increment to the unit's weights and bias, from a probe by +-2^reach_bits. */
-increment_outcome dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits);
+/* Adds an increment to the unit's weights and bias, from differences of +-2^radius_bits. */
+increment_outcome dgann_descent_increment(dgann_fit *run, uint16_t unit, int radius_bits);
 
 #endif

@@ -1,30 +1,32 @@
-/* Building one unit's increment.
+/* One pass of coordinate descent over a unit's weights, on a Gauss-Newton model of the loss.
  *
- * A probe leaves each row with a parabola: moving the unit's sum by t * reach changes the row's
- * loss by about slope * t / 2 + curve * t^2 / 4. So a change to one weight is scored by dot
- * products, without running the network. The increment is the aggregate of the best change to each
- * weight in turn. It is only a proposal, so 16-bit slopes may wrap without harm. */
+ * Finite differences give each row a quadratic: moving the unit's sum by t * radius changes the
+ * row's loss by about gradient * t / 2 + curvature * t^2 / 4. So a weight's own gradient and
+ * curvature are dot products with its source, and the network need not run. Each weight in turn
+ * takes the elastic net's soft-threshold update. The line search checks the result on the true
+ * loss, so 16-bit gradients may wrap without harm. */
 #include "descent.h"
 #include "kernels.h"
 #include "random.h"
 #include "vector.h"
 
-#define SLOPE_BITS 12
-#define CURVE_BITS 15
+#define GRADIENT_BITS 12
+#define CURVATURE_BITS 15
 #define DAMPING_BITS 20 /* a bias is damped like a weight on a source of 2^10 */
-#define BIAS_ROOM 1024  /* of the mass, kept free of weights */
-#define CHARGE_BITS 16  /* fractional bits of the loss, where it meets decay and price */
+#define BIAS_ROOM 1024  /* the part of DGANN_FIT_MASS that weights leave for the bias */
+#define PENALTY_BITS 16 /* fractional bits of the loss, where it is compared with penalties */
 
-/* The 16-bit columns, with what turns their units back into the loss. */
+/* Each row's gradient and curvature in 16 bits, and the shifts that restore their scale. */
 typedef struct {
     dgann_kernels kernels;
     size_t count;
-    int16_t *slopes, *pulls, *centred;
-    const int16_t *curves;
-    int64_t slope_total, curve_total;
-    int slope_shift, curve_shift; /* from a sum over rows to the loss, for a sum moved by one */
-} parabolas;
+    int16_t *gradients, *rates, *centred;
+    const int16_t *curvatures;
+    int64_t gradient_total, curvature_total;
+    int gradient_shift, curvature_shift; /* to the loss, for a change of 1 in the unit's sum */
+} quadratic_model;
 
+/* value * fraction / 2^15, rounded. */
 static int16_t fraction_of(int16_t value, int16_t fraction)
 {
     return (int16_t)((((int32_t)value * fraction >> 14) + 1) >> 1);
@@ -48,13 +50,13 @@ static int64_t divide_to_nearest(int64_t numerator, int64_t denominator)
 }
 
 /* Scales a column to at most 2^bits, and returns how far it was shifted down. */
-static int narrow(int16_t *to, const int32_t *from, size_t rows, int bits)
+static int scale_to_bits(int16_t *to, const int32_t *from, size_t rows, int bits)
 {
-    uint32_t sizes = 0;
-    for (size_t r = 0; r < rows; r++) sizes |= (uint32_t)abs32(from[r]);
-    const int shift = bit_length(sizes) - bits;
+    uint32_t magnitudes = 0;
+    for (size_t r = 0; r < rows; r++) magnitudes |= (uint32_t)abs32(from[r]);
+    const int shift = bit_length(magnitudes) - bits;
     const int32_t up = (int32_t)1 << max32(-shift, 0), down = max32(shift, 0);
-    const int32_t half = bits < CURVE_BITS ? ((int32_t)1 << down) >> 1 : 0;
+    const int32_t half = bits < CURVATURE_BITS ? ((int32_t)1 << down) >> 1 : 0;
     for (size_t r = 0; r < rows; r++) to[r] = (int16_t)((from[r] * up + half) >> down);
     return shift;
 }
@@ -71,130 +73,142 @@ static int64_t total_of(const int16_t *column, size_t rows)
     return total;
 }
 
-/* Moves every row along its parabola. A pull is the row's curve, times how far one `step` moves
- * its sum, over 2^shift. */
-static void slide(parabolas *rows, const int16_t *pulls, int32_t step, int shift)
+/* Updates the rows' gradients after a weight or the bias moves by `step`. A row's rate is its
+ * curvature times that coordinate's source, over 2^shift. */
+static void update_gradients(quadratic_model *model, const int16_t *rates, int32_t step, int shift)
 {
     const int32_t factor =
-        (int32_t)rescale(step, 16 + shift + rows->curve_shift - rows->slope_shift, 29);
+        (int32_t)rescale(step, 16 + shift + model->curvature_shift - model->gradient_shift, 29);
     const int16_t whole = (int16_t)(factor >> 15), part = (int16_t)(factor & 0x7FFF);
-    int16_t *slopes = rows->slopes;
-    for (size_t r = 0, count = rows->count; r < count; r++)
-        slopes[r] = (int16_t)(slopes[r] + (int32_t)pulls[r] * whole + fraction_of(pulls[r], part));
+    int16_t *gradients = model->gradients;
+    for (size_t r = 0, count = model->count; r < count; r++)
+        gradients[r] =
+            (int16_t)(gradients[r] + (int32_t)rates[r] * whole + fraction_of(rates[r], part));
 }
 
-/* The weight at the bottom of its parabola once its charges are added, and on its stride. */
-static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32_t stride,
-                           int64_t slope, int64_t curve)
+/* The weight that minimises its quadratic plus the penalties: a soft threshold for L1, a division
+ * for L2, and rounding to the quantisation step. */
+static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32_t quant_step,
+                           int64_t gradient, int64_t curvature)
 {
-    const int64_t price = (int64_t)limits->price << 8;
-    const int64_t pull = 2 * curve * weight - slope;
-    const int64_t net = pull > price ? pull - price : pull < -price ? pull + price : 0;
-    return clamp64(divide_to_nearest(net, 2 * (curve + limits->decay) * stride) * stride,
+    const int64_t l1 = (int64_t)limits->price << 8;
+    const int64_t unpenalised = 2 * curvature * weight - gradient;
+    const int64_t shrunk = unpenalised > l1    ? unpenalised - l1
+                           : unpenalised < -l1 ? unpenalised + l1
+                                               : 0;
+    return clamp64(divide_to_nearest(shrunk, 2 * (curvature + limits->decay) * quant_step) *
+                       quant_step,
                    INT16_MAX);
 }
 
-/* Moves the bias to the bottom of its parabola, and returns how far that is. A bias pays no decay,
- * but is held back as if it did: a weak unit's would otherwise leap beyond every row. */
-static int32_t best_bias_step(parabolas *rows, uint32_t decay, int reach_bits)
+/* Returns the bias's Newton step, and updates the gradients for it. A bias has no L2 penalty, but
+ * its step is damped as if it had, or a unit with little effect would move out of the rows' range.
+ */
+static int32_t best_bias_step(quadratic_model *model, uint32_t decay, int radius_bits)
 {
-    const int64_t curve = rows->curve_total + rescale(decay, -DAMPING_BITS - rows->curve_shift, 60);
-    const int64_t ratio = divide_to_nearest(total_of(rows->slopes, rows->count) * 65536, curve);
-    const int32_t step = (int32_t)rescale(-ratio, rows->slope_shift - rows->curve_shift - 17,
-                                          min32(reach_bits + 3, 29));
-    slide(rows, rows->curves, step, 0);
+    const int64_t curvature =
+        model->curvature_total + rescale(decay, -DAMPING_BITS - model->curvature_shift, 60);
+    const int64_t ratio =
+        divide_to_nearest(total_of(model->gradients, model->count) * 65536, curvature);
+    const int32_t step = (int32_t)rescale(
+        -ratio, model->gradient_shift - model->curvature_shift - 17, min32(radius_bits + 3, 29));
+    update_gradients(model, model->curvatures, step, 0);
     return step;
 }
 
-/* The parabola of one weight, when the bias moves with it to keep the rows' mean sum in place. */
+/* The quadratic in one weight. Its source is centred: the bias moves to keep the mean sum fixed. */
 typedef struct {
-    int64_t slope, curve;
-    int16_t mean; /* of the source, weighted by the rows' curves */
-} weight_parabola;
+    int64_t gradient, curvature;
+    int16_t mean; /* of the source, weighted by the rows' curvatures */
+} coordinate_model;
 
-static void measure(weight_parabola *found, const parabolas *rows, const int16_t *source,
-                    int64_t along)
+static void model_coordinate(coordinate_model *found, const quadratic_model *model,
+                             const int16_t *source, int64_t uncentred)
 {
-    const size_t count = rows->count;
-    const int16_t *curves = rows->curves;
-    int16_t *pulls = rows->pulls, *centred = rows->centred;
-    const int16_t mean = (int16_t)divide_to_nearest(dgann_dot(rows->kernels, curves, source, count),
-                                                    rows->curve_total);
+    const size_t count = model->count;
+    const int16_t *curvatures = model->curvatures;
+    int16_t *rates = model->rates, *centred = model->centred;
+    const int16_t mean = (int16_t)divide_to_nearest(
+        dgann_dot(model->kernels, curvatures, source, count), model->curvature_total);
     for (size_t r = 0; r < count; r++) {
         centred[r] = (int16_t)(source[r] - mean);
-        pulls[r] = fraction_of(curves[r], centred[r]);
+        rates[r] = fraction_of(curvatures[r], centred[r]);
     }
-    const int64_t spread = dgann_dot(rows->kernels, centred, pulls, count);
+    const int64_t variance = dgann_dot(model->kernels, centred, rates, count);
     /* A little is added, or a source that barely varies would be given a huge weight. */
-    const int64_t damped = spread + (rows->curve_total >> 5);
+    const int64_t damped = variance + (model->curvature_total >> 5);
     found->mean = mean;
-    found->slope = rescale(along - mean * rows->slope_total, rows->slope_shift, 60);
-    found->curve = rescale(damped, rows->curve_shift + 15, 44) + 1;
+    found->gradient = rescale(uncentred - mean * model->gradient_total, model->gradient_shift, 60);
+    found->curvature = rescale(damped, model->curvature_shift + 15, 44) + 1;
 }
 
-static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int reach_bits,
+static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int radius_bits,
                       increment_outcome *outcome)
 {
     const dgann_fit_limits *limits = &run->limits;
     dgann_unit *unit = &run->network->units[u];
-    const int shift = square_shift(run->network) + CHARGE_BITS - reach_bits - 1;
-    parabolas rows;
-    rows.kernels = kernels;
-    rows.count = (size_t)run->examples.rows;
-    rows.slopes = run->slopes;
-    rows.curves = run->curves;
-    rows.pulls = run->pulls;
-    rows.centred = run->scratch;
-    rows.slope_shift = shift + narrow(run->slopes, run->wide_slopes, rows.count, SLOPE_BITS);
-    rows.curve_shift =
-        shift - reach_bits - 1 + narrow(run->curves, run->wide_curves, rows.count, CURVE_BITS);
-    rows.curve_total = total_of(rows.curves, rows.count);
-    *outcome = rows.curve_total ? COMPLETE : NO_RESPONSE;
-    if (*outcome == NO_RESPONSE) return;
+    const int shift = square_shift(run->network) + PENALTY_BITS - radius_bits - 1;
+    quadratic_model model;
+    model.kernels = kernels;
+    model.count = (size_t)run->examples.rows;
+    model.gradients = run->gradients;
+    model.curvatures = run->curvatures;
+    model.rates = run->rates;
+    model.centred = run->scratch;
+    model.gradient_shift =
+        shift + scale_to_bits(run->gradients, run->wide_gradients, model.count, GRADIENT_BITS);
+    model.curvature_shift =
+        shift - radius_bits - 1 +
+        scale_to_bits(run->curvatures, run->wide_curvatures, model.count, CURVATURE_BITS);
+    model.curvature_total = total_of(model.curvatures, model.count);
+    *outcome = model.curvature_total ? COMPLETE : FLAT;
+    if (*outcome == FLAT) return;
 
-    int64_t bias = (int64_t)unit->bias + best_bias_step(&rows, limits->decay, reach_bits);
-    rows.slope_total = total_of(rows.slopes, rows.count);
+    int64_t bias = (int64_t)unit->bias + best_bias_step(&model, limits->decay, radius_bits);
+    model.gradient_total = total_of(model.gradients, model.count);
     int16_t *weights = weights_of(run, u);
     int32_t room = DGANN_FIT_MASS - BIAS_ROOM - unit_mass(unit->bias, weights, unit->count);
-    const int32_t reach = (int32_t)rescale(1, reach_bits - 8, 14) + 1;
+    const int32_t max_step = (int32_t)rescale(1, radius_bits - 8, 14) + 1;
     uint16_t j = (uint16_t)dgann_random_below(&run->random, unit->count);
     for (uint16_t left = unit->count; left; left--, j = j + 1 < unit->count ? j + 1 : 0) {
-        const int32_t weight = weights[j], stride = stride_of(run, u, j);
-        if (stride == 0) continue;
-        const int16_t *source = source_column(run, unit->first + j, 0, rows.count);
-        const int64_t along = dgann_dot(kernels, rows.slopes, source, rows.count);
+        const int32_t weight = weights[j], quant_step = quant_step_of(run, u, j);
+        if (quant_step == 0) continue;
+        const int16_t *source = source_column(run, unit->first + j, 0, model.count);
+        const int64_t uncentred = dgann_dot(kernels, model.gradients, source, model.count);
         run->evaluations++;
-        /* Most absent connections cannot pay their price, which one dot product shows. */
-        if (weight == 0 &&
-            rescale(along < 0 ? -along : along, rows.slope_shift, 60) < (int64_t)limits->price << 8)
+        /* The L1 penalty keeps most zero weights at zero, and one dot product shows which. */
+        if (weight == 0 && rescale(uncentred < 0 ? -uncentred : uncentred, model.gradient_shift,
+                                   60) < (int64_t)limits->price << 8)
             continue;
 
-        weight_parabola parabola;
-        measure(&parabola, &rows, source, along);
+        coordinate_model coordinate;
+        model_coordinate(&coordinate, &model, source, uncentred);
         if (limits->means) {
-            limits->means[run->states[u].offset + j] = parabola.mean;
-            limits->curvatures[run->states[u].offset + j] = parabola.curve;
+            limits->means[run->states[u].offset + j] = coordinate.mean;
+            limits->curvatures[run->states[u].offset + j] = coordinate.curvature;
         }
-        const int32_t best = best_weight(limits, weight, stride, parabola.slope, parabola.curve);
-        const int32_t near = stride == 1 && best ? weight + clamp32(best - weight, reach) : best;
-        const int32_t moved = within_bounds(run, u, near), growth = abs32(moved) - abs32(weight);
+        const int32_t best =
+            best_weight(limits, weight, quant_step, coordinate.gradient, coordinate.curvature);
+        const int32_t trusted =
+            quant_step == 1 && best ? weight + clamp32(best - weight, max_step) : best;
+        const int32_t moved = within_bounds(run, u, trusted), growth = abs32(moved) - abs32(weight);
         if (moved == weight || growth > max32(room, 0)) continue;
-        if (near != best) *outcome = CUT_SHORT;
+        if (trusted != best) *outcome = TRUNCATED;
         room -= growth;
         weights[j] = (int16_t)moved;
-        bias -= (moved - weight) * parabola.mean;
-        slide(&rows, rows.pulls, moved - weight, 15);
+        bias -= (moved - weight) * coordinate.mean;
+        update_gradients(&model, model.rates, moved - weight, 15);
     }
     unit->bias = clamp64(bias, INT32_MAX);
 }
 
 DGANN_VECTORISED(increment,
-                 (dgann_fit * run, uint16_t u, int reach_bits, increment_outcome *outcome),
-                 (run, u, reach_bits, outcome))
+                 (dgann_fit * run, uint16_t u, int radius_bits, increment_outcome *outcome),
+                 (run, u, radius_bits, outcome))
 
-increment_outcome dgann_fit_increment(dgann_fit *run, uint16_t unit, int reach_bits)
+increment_outcome dgann_descent_increment(dgann_fit *run, uint16_t unit, int radius_bits)
 {
     increment_outcome outcome;
-    increment_dispatch((dgann_kernels)run->kernels, run, unit, reach_bits, &outcome);
+    increment_dispatch((dgann_kernels)run->kernels, run, unit, radius_bits, &outcome);
     return outcome;
 }

@@ -5,7 +5,7 @@
 #include "vector.h"
 
 #define ERROR_LIMIT 8191
-#define PAIRS_PAY (SIZE_MAX > 0xFFFFFFFFu) /* vectors multiply two sources as fast as one */
+#define ADD_IN_PAIRS (SIZE_MAX > 0xFFFFFFFFu) /* vectors multiply two sources as fast as one */
 
 static int32_t *block_of(const dgann_fit *run, size_t index)
 {
@@ -18,6 +18,7 @@ static size_t block_length(const dgann_fit *run, size_t start)
     return left < run->block ? left : run->block;
 }
 
+/* The hinge, with half the slope beyond one margin so that mislabelled rows count for less. */
 static int32_t shortfall(int32_t gap)
 {
     return max32(0, min32(min32(gap, (gap + DGANN_MARGIN) >> 1), ERROR_LIMIT));
@@ -44,21 +45,22 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
         }
         return;
     }
-    int32_t *own = block_of(run, (size_t)unit_count(run->network) + outputs);
+    /* Each row's true score less the margin, which no other score should pass. */
+    int32_t *ceilings = block_of(run, (size_t)unit_count(run->network) + outputs);
     /* A block often holds just a few classes, as when the rows are sorted by class. */
     int16_t lowest = (int16_t)outputs, highest = 0;
     for (size_t r = 0; r < count; r++) {
-        own[r] = -DGANN_MARGIN;
+        ceilings[r] = -DGANN_MARGIN;
         lowest = classes[r] < lowest ? classes[r] : lowest;
         highest = classes[r] > highest ? classes[r] : highest;
     }
     for (int16_t m = lowest < 0 ? 0 : lowest; m <= highest && m < (int16_t)outputs; m++) {
         const int32_t *scores = errors + (size_t)m * run->block;
-        for (size_t r = 0; r < count; r++) own[r] += scores[r] & -(int32_t)(classes[r] == m);
+        for (size_t r = 0; r < count; r++) ceilings[r] += scores[r] & -(int32_t)(classes[r] == m);
     }
     for (int16_t m = 0; m < (int16_t)outputs; m++, errors += run->block)
         for (size_t r = 0; r < count; r++)
-            errors[r] = shortfall(errors[r] - own[r]) & -(int32_t)(classes[r] != m);
+            errors[r] = shortfall(errors[r] - ceilings[r]) & -(int32_t)(classes[r] != m);
 }
 
 static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)
@@ -72,7 +74,7 @@ static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, 
     for (size_t j = 0; j < unit->count; j++) {
         if (weights[j] == 0) continue;
         const int16_t *source = source_column(run, unit->first + j, start, count);
-        if (PAIRS_PAY && waiting == NULL && source != run->scratch) {
+        if (ADD_IN_PAIRS && waiting == NULL && source != run->scratch) {
             waiting = source;
             waiting_weight = weights[j];
             continue;
@@ -87,11 +89,12 @@ static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, 
                        count);
 }
 
-/* Passes a change down the network for one block of rows, and leaves the outputs' errors in the
- * blocks from `errors` on. With a `reach`, that is added to the sum of unit `first` and nothing is
- * kept. Without, units `first` to `last` are summed afresh, and the caches follow. */
-static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last, int32_t reach,
-                 size_t start, size_t count)
+/* Propagates a change through the network for one block of rows, and leaves the outputs' errors in
+ * the blocks from `errors` on. A nonzero `nudge` is added to the sum of unit `first`, and the
+ * caches stay as they are. Otherwise units `first` to `last` are summed afresh, and the caches
+ * updated. */
+static void propagate(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last, int32_t nudge,
+                      size_t start, size_t count)
 {
     const dgann_network *network = run->network;
     const uint16_t hidden = network->hidden;
@@ -100,12 +103,12 @@ static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last,
         const dgann_unit *unit = &network->units[u];
         int32_t *cached = run->sums + u * run->stride + start;
         int32_t *block = u < hidden ? block_of(run, u) : errors + (u - hidden) * run->block;
-        int32_t *sums = reach ? block : cached;
+        int32_t *sums = nudge ? block : cached;
         const int32_t *latest = cached;
         int changed = u >= first && u <= last;
 
-        if (changed && reach) {
-            for (size_t r = 0; r < count; r++) sums[r] = cached[r] + reach;
+        if (changed && nudge) {
+            for (size_t r = 0; r < count; r++) sums[r] = cached[r] + nudge;
             latest = sums;
         } else if (changed) {
             sum_afresh(run, sums, u, start, count);
@@ -128,7 +131,7 @@ static void flow(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last,
         if (u >= hidden) continue;
         int16_t *values = run->values + u * run->stride + start;
         for (size_t r = 0; r < count; r++) block[r] = clamp32(block[r], HIDDEN_LIMIT) - values[r];
-        if (!reach)
+        if (!nudge)
             for (size_t r = 0; r < count; r++) values[r] = (int16_t)(values[r] + block[r]);
         changed_end = (uint16_t)(u + 1);
     }
@@ -142,7 +145,7 @@ static void update(dgann_kernels kernels, dgann_fit *run, uint16_t first, uint16
     uint64_t loss = 0;
     for (size_t start = 0; start < run->examples.rows; start += run->block) {
         const size_t count = block_length(run, start);
-        flow(run, errors, first, last, 0, start, count);
+        propagate(run, errors, first, last, 0, start, count);
         for (uint16_t m = 0; m < run->network->outputs; m++) {
             const int32_t *error = errors + m * run->block;
             for (size_t r = 0; r < count; r++) loss += (uint32_t)(error[r] * error[r]);
@@ -154,12 +157,12 @@ static void update(dgann_kernels kernels, dgann_fit *run, uint16_t first, uint16
 
 DGANN_VECTORISED(update, (dgann_fit * run, uint16_t first, uint16_t last), (run, first, last))
 
-void dgann_fit_update(dgann_fit *run, uint16_t first, uint16_t last)
+void dgann_descent_update(dgann_fit *run, uint16_t first, uint16_t last)
 {
     update_dispatch((dgann_kernels)run->kernels, run, first, last);
 }
 
-static void probe(dgann_kernels kernels, dgann_fit *run, uint16_t unit, int32_t reach)
+static void differentiate(dgann_kernels kernels, dgann_fit *run, uint16_t unit, int32_t radius)
 {
     (void)kernels;
     const int shift = square_shift(run->network);
@@ -167,25 +170,27 @@ static void probe(dgann_kernels kernels, dgann_fit *run, uint16_t unit, int32_t 
     int32_t *lowered = block_of(run, unit_count(run->network));
     for (size_t start = 0; start < run->examples.rows; start += run->block) {
         const size_t count = block_length(run, start);
-        int32_t *slopes = run->wide_slopes + start, *curves = run->wide_curves + start;
-        flow(run, raised, unit, unit, reach, start, count);
-        flow(run, lowered, unit, unit, -reach, start, count);
-        for (size_t r = 0; r < count; r++) slopes[r] = curves[r] = 0;
+        int32_t *gradients = run->wide_gradients + start,
+                *curvatures = run->wide_curvatures + start;
+        propagate(run, raised, unit, unit, radius, start, count);
+        propagate(run, lowered, unit, unit, -radius, start, count);
+        for (size_t r = 0; r < count; r++) gradients[r] = curvatures[r] = 0;
         for (uint16_t m = 0; m < run->network->outputs; m++) {
             const int32_t *high = raised + m * run->block, *low = lowered + m * run->block;
             for (size_t r = 0; r < count; r++) {
                 const int32_t gap = high[r] - low[r];
-                slopes[r] += gap * (high[r] + low[r]) >> shift;
-                curves[r] += gap * gap >> shift;
+                gradients[r] += gap * (high[r] + low[r]) >> shift;
+                curvatures[r] += gap * gap >> shift;
             }
         }
     }
     run->evaluations += 2;
 }
 
-DGANN_VECTORISED(probe, (dgann_fit * run, uint16_t unit, int32_t reach), (run, unit, reach))
+DGANN_VECTORISED(differentiate, (dgann_fit * run, uint16_t unit, int32_t radius),
+                 (run, unit, radius))
 
-void dgann_fit_probe(dgann_fit *run, uint16_t unit, int32_t reach)
+void dgann_descent_differentiate(dgann_fit *run, uint16_t unit, int32_t radius)
 {
-    probe_dispatch((dgann_kernels)run->kernels, run, unit, reach);
+    differentiate_dispatch((dgann_kernels)run->kernels, run, unit, radius);
 }

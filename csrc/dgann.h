@@ -1,4 +1,8 @@
-/* dgann: tiny integer neural networks, trained by genetic algorithms.
+/* dgann: tiny integer neural networks, and three ways to train them.
+ *
+ *   dgann_fit_*          coordinate descent, on a table of numbers or classes
+ *   dgann_distributed_*  a genetic algorithm, for threshold networks on a table of bits
+ *   dgann_aggregation_*  an evolution strategy or a genetic algorithm, on any loss
  *
  * Build with `cc *.c`. There is no floating point, heap, libc call, recursion or mutable global,
  * and equal seeds give equal networks on every target and in pydgann's Python twin.
@@ -135,9 +139,10 @@ void dgann_class_rows(int16_t *classes, int32_t *outputs, uint16_t count, size_t
  * travels as an int32_t: the integer itself, or the bits of a binary32 float.
  *
  * A feature first finds the offset  floor(reading * 2^scale) - centre,  with the first term held
- * within +-2^30 (a float's is rounded toward zero instead). A level is that offset, held within
- * +-limit. A test is `on` or 0, by the offset's sign. A missing reading (INT16_MIN, INT32_MIN or
- * a NaN, by type) gives 0, unless the test asks for DGANN_IF_MISSING. */
+ * within +-2^30 (a float's is rounded toward zero instead). A level (a scaled feature) is that
+ * offset, held within +-limit. A test (a binary feature) is `on` or 0, by the offset's sign. A
+ * missing reading (INT16_MIN, INT32_MIN or a NaN, by type) gives 0, unless the test asks for
+ * DGANN_IF_MISSING. */
 
 /* cdef: begin */
 typedef enum {
@@ -182,6 +187,9 @@ void dgann_encode_rows(int16_t *inputs, const dgann_encoding *encoding, const in
 /* ---- The distributed GA: threshold networks from tables of bits ------------------------------ */
 
 /* Each unit has its own pool of genotypes, which are its incoming weights; 0 is no connection.
+ * The paper's rules are the GA as published. The fast rules add local search and row reweighting,
+ * which makes them a memetic algorithm. Those for scores are mostly local search, and barely breed.
+ *
  * A unit may read the inputs and other hidden units. The result has DGANN_STEP units, and takes
  * inputs of 0 or 1:
  *
@@ -256,7 +264,8 @@ dgann_status dgann_distributed_init_paper(dgann_distributed **run, void *arena, 
 dgann_status dgann_distributed_init_scores(dgann_distributed **run, void *arena, size_t arena_size,
                                            const dgann_distributed_config *config);
 
-/* For scores: the loss that a connection must save. A row on a class boundary costs about 20. */
+/* For scores: sets the penalty on each connection, which is the loss that it must save to be kept.
+ * A row on a class boundary has a loss of about 20. */
 void dgann_distributed_set_price(dgann_distributed *run, uint16_t price);
 
 /* Makes up to `visits` more visits, each to one unit, and fewer only if the run is over. A visit
@@ -288,7 +297,7 @@ size_t dgann_distributed_size(dgann_rules rules, const dgann_distributed_config 
 dgann_distributed *dgann_distributed_resume(void *arena);
 /* cdef: end */
 
-/* How many sources one pass over the rows tallies: all of them, except where RAM is scarce. */
+/* How many sources' histograms one pass over the rows fills: all, except where RAM is scarce. */
 #if SIZE_MAX > 0xFFFFFFFFu
 #define DGANN_TALLY_WIDTH(sources) ((sources) / 16u * 16u + 16u)
 #else
@@ -332,10 +341,15 @@ dgann_distributed *dgann_distributed_resume(void *arena);
      DGANN_ARRAY_SIZE(pool, 16u) + DGANN_ARRAY_SIZE(1u, 64u) +                                     \
      DGANN_ARRAY_SIZE((hidden) + (outputs), 12u))
 
-/* ---- Aggregation GA, fast rules, on a table -------------------------------------------------- */
+/* ---- Coordinate descent: any network from a table ---------------------------------------------
+ */
 
-/* Trains any network in place, one unit at a time, by adding up winning increments. It works best
- * when inputs, hidden values and targets each span about +-DGANN_ONE. */
+/* Trains any network in place by integer block coordinate descent, one unit a block. It minimises a
+ * Gauss-Newton model of the loss plus an elastic-net penalty, with a trust region, a backtracking
+ * line search and momentum. Derivatives are finite differences, so any activation will do. It has
+ * no population, and is not a genetic algorithm.
+ *
+ * It works best when inputs, hidden values and targets each span about +-DGANN_ONE. */
 
 /* cdef: begin */
 #define DGANN_MAX_ROWS 16777216
@@ -346,7 +360,8 @@ typedef enum {
 } dgann_loss;
 
 /* The true class's score should lead every other by this much, and a lone score clear zero by it.
- * Each shortfall is squared. What passes the margin counts half, so mislabelled rows pull less. */
+ * Each shortfall is squared. Its part beyond one margin counts half, so that mislabelled rows
+ * matter less. */
 #define DGANN_MARGIN 1024
 
 typedef struct {
@@ -367,29 +382,30 @@ typedef struct {
 typedef struct dgann_fit dgann_fit;
 
 /* Starts a run. The network and the examples' arrays must outlive it. Shifts may be at most 15,
- * and an output's at least 1. No unit's mass, the sum of its weights' sizes and |bias| / 2^15, may
+ * and an output's at least 1. No unit's mass, the L1 norm of its weights plus |bias| / 2^15, may
  * pass DGANN_FIT_MASS. */
 #define DGANN_FIT_MASS 49152
 dgann_status dgann_fit_init(dgann_fit **run, void *arena, size_t arena_size, dgann_network *network,
                             const dgann_examples *examples, const dgann_fit_config *config);
 
 /* Makes `visits` more visits; how they are sliced never changes the result. A sweep is one visit
- * to the whole network, then one to each unit, and the loss never rises from the end of one sweep
- * to the next. A visit costs at most about ten predictions for each row. */
+ * that applies momentum, then one to each unit. The loss plus the penalties does not rise from the
+ * end of one sweep to the next, except by the penalty of a dead unit that is drawn again. A visit
+ * costs at most about ten predictions for each row. */
 void dgann_fit_step(dgann_fit *run, uint32_t visits);
 
 /* The sum of squares over all rows and outputs. */
 uint64_t dgann_fit_loss(const dgann_fit *run);
 
-/* How many increments have been scored. Each is a pass over the rows. */
+/* How many passes over the rows have been made. Most are a dot product for one weight. */
 uint32_t dgann_fit_evaluations(const dgann_fit *run);
 
-/* What makes a network small: charges on its weights, and grids that they must stay on. */
+/* What makes a network small: penalties on its weights, quantisation steps and bounds. */
 typedef struct {
-    uint32_t decay; /* added to the loss for each weight: decay * weight^2 / 2^16 */
-    uint32_t price; /* likewise: price * |weight| / 2^8 */
-    const int16_t
-        *strides;          /* for each weight: 0 holds it, 1 frees it, n keeps it a multiple of n */
+    uint32_t decay; /* the L2 penalty: each weight adds decay * weight^2 / 2^16 to the loss */
+    uint32_t price; /* the L1 penalty: each weight adds price * |weight| / 2^8 */
+    /* Each weight's quantisation step: 0 freezes it, 1 frees it, n keeps it a multiple of n. */
+    const int16_t *strides;
     const int16_t *bounds; /* for each unit: its lowest and its highest weight */
     /* Both or neither: they receive, for each weight that is visited, the mean of its source, and
      * the loss * 2^16 of moving it by one while the bias moves by -mean. */
@@ -417,7 +433,8 @@ size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t
      (uint32_t)DGANN_FIT_WIDTH(rows) * 4u * ((hidden) + 2u * (outputs) + 1u) +                     \
      (uint64_t)DGANN_FIT_PADDED(rows) * (6u * (hidden) + 4u * (outputs) + 16u))
 
-/* ---- Aggregation GA, on any loss ------------------------------------------------------------- */
+/* ---- Ask and tell: any network from any loss --------------------------------------------------
+ */
 
 /* Trains a network on a score of your own, one candidate at a time:
  *
@@ -427,6 +444,8 @@ size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t
  *         dgann_aggregation_tell(run, measure(&network));
  *     }
  *     dgann_aggregation_best(run);
+ *
+ * The fast rules are an evolution strategy. The paper's are Abu-Al-Nadi's aggregation GA.
  *
  * Lower losses are better, and only their order matters. Each weight and bias is a gene. Weights
  * saturate at +-32767 steps and biases at +-(2^30 - 1). Ranges are real numbers, with

@@ -1,4 +1,4 @@
-"""The aggregation GA's fast rules on a table: trains any network, one unit at a time."""
+"""Integer block coordinate descent: trains any network on a table, one unit at a time."""
 
 from array import array
 from collections.abc import Sequence
@@ -33,7 +33,10 @@ class Examples:
 
 @dataclass(frozen=True)
 class Limits:
-    """Charges on the weights, and grids that they must stay on: dgann_fit_limits in csrc/dgann.h."""
+    """The penalties and constraints on the weights: dgann_fit_limits in csrc/dgann.h.
+
+    `decay` is the strength of the L2 penalty, and `price` that of the L1. `strides` are quantisation steps.
+    """
 
     decay: int = 0
     price: int = 0
@@ -51,7 +54,7 @@ class Fit(Protocol):
         """The sum of squares over all rows and outputs."""
 
     def evaluations(self) -> int:
-        """How many increments have been scored."""
+        """How many passes over the rows have been made."""
 
     def network(self) -> Network:
         """A copy of the network as it stands."""
@@ -66,7 +69,7 @@ class Fit(Protocol):
         """For each weight, the mean of its source, as its last visit under `constrain` found."""
 
     def curvatures(self) -> list[int]:
-        """Likewise, the loss * 2**16 of moving it by one while the bias moves by -mean."""
+        """For each weight, the loss * 2**16 of moving it by one while the bias moves by -mean."""
 
     def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
         """Start a new sweep from these weights and biases, under these limits."""

@@ -1,4 +1,4 @@
-"""The aggregation GA's fast rules on a table."""
+"""The coordinate descent behind dgann_fit."""
 
 import math
 from random import Random
@@ -34,8 +34,8 @@ def any_limits(random, run):
         for weight, stride in zip(run.weights(), strides, strict=True)
     ]
     bounds = [-1024, 2048] * len(run.biases())
-    charges = [random.choice([0, 10**4, 2**32 - 1]) for _ in range(2)]
-    return Limits(*charges, strides, bounds), weights, run.biases()
+    penalties = [random.choice([0, 10**4, 2**32 - 1]) for _ in range(2)]
+    return Limits(*penalties, strides, bounds), weights, run.biases()
 
 
 def naive_loss(network, rows, targets, loss):

@@ -1,4 +1,4 @@
-"""Binds csrc/fit.c."""
+"""Binds csrc/descent.c."""
 
 from array import array
 from collections.abc import Sequence
@@ -68,9 +68,9 @@ class Fit:
         for unit, bias in zip(self._units, biases, strict=True):
             unit.bias = bias
         ffi.buffer(self._network.pointer.weights, 2 * self._count)[:] = array("h", weights)
-        self._grids = [
+        self._constraints = [
             ffi.NULL if values is None else ffi.from_buffer("int16_t[]", array("h", values))
             for values in (limits.strides, limits.bounds)
         ]
-        fields = (limits.decay, limits.price, *self._grids, self._means, self._curvatures)
+        fields = (limits.decay, limits.price, *self._constraints, self._means, self._curvatures)
         check(lib.dgann_fit_constrain(self._run, ffi.new("dgann_fit_limits *", fields)))

@@ -1,4 +1,4 @@
-"""Twin of csrc/fit.c."""
+"""Twin of csrc/descent.c: block coordinate descent, one unit a block."""
 
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -12,10 +12,10 @@ from pydgann.core.pure.descent_rows import Rows
 from pydgann.core.pure.random import Random
 from pydgann.errors import InputError
 
-LOWEST_RANGE = 6
-FIRST_RANGE = 9
-HIGHEST_RANGE = 12
-TRIES = 3
+MIN_TRUST_BITS = 6
+FIRST_TRUST_BITS = 9
+MAX_TRUST_BITS = 12
+LINE_SEARCH_TRIES = 3
 _NO_LIMITS = Limits()
 
 Saved = tuple[list[int], int]  # a unit's weights and bias
@@ -33,12 +33,12 @@ class Fit:
         self._trained = range(len(network.hidden) if outputs_only else 0, len(self._units))
         self._limits = _NO_LIMITS
         self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
-        self._ranges = [FIRST_RANGE] * len(self._units)
+        self._trust_bits = [FIRST_TRUST_BITS] * len(self._units)
         self._random = Random(seed)
         for u in () if keep_weights else self._trained:
             self._draw_unit(u)
-        self._earlier: list[Saved] = []
-        self._visit = self._streak = self._settled = 0
+        self._start_units: list[Saved] = []
+        self._visit = self._momentum_age = self._start_objective = 0
         self._start_sweeps()
 
     def _save(self, u: int) -> Saved:
@@ -47,19 +47,19 @@ class Fit:
     def _restore(self, u: int, saved: Saved) -> None:
         self._units[u].weights, self._units[u].bias = saved[0].copy(), saved[1]
 
-    def _too_heavy(self, u: int) -> bool:
+    def _could_overflow(self, u: int) -> bool:
         return unit_mass(self._units[u].bias, self._units[u].weights) > MAX_MASS
 
-    def _differs_freely(self, u: int, other: list[int]) -> bool:
-        genes = zip(self._units[u].weights, other, self._own[u].strides, strict=True)
-        return all(weight == alternative or stride == 1 for weight, alternative, stride in genes)
+    def _can_interpolate(self, u: int, other: list[int]) -> bool:
+        triples = zip(self._units[u].weights, other, self._own[u].quant_steps, strict=True)
+        return all(weight == alternative or quant_step == 1 for weight, alternative, quant_step in triples)
 
-    def _charge(self, u: int) -> int:
+    def _penalty(self, u: int) -> int:
         weights, limits = self._units[u].weights, self._limits
         return (limits.decay * dot(weights, weights) >> 16) + (limits.price * sum(map(abs, weights)) >> 8)
 
     def _objective(self) -> int:
-        return self._rows.loss + sum(map(self._charge, range(len(self._units))))
+        return self._rows.loss + sum(map(self._penalty, range(len(self._units))))
 
     def _update_all(self) -> None:
         self._rows.update(0, len(self._units) - 1)
@@ -67,70 +67,77 @@ class Fit:
     def _draw_unit(self, u: int) -> None:
         unit, is_hidden = self._units[u], u < self._rows.hidden
         count, one = max(len(unit.weights), 1), 1 << unit.shift
-        radius = 2 * one >> count.bit_length() // 2 + (0 if is_hidden else 2)
+        largest = 2 * one >> count.bit_length() // 2 + (0 if is_hidden else 2)
         if is_hidden and unit.activation > Activation.RELU:
-            radius = (one << 1 + self._random.below(3)) // count + 1
-        radius = min(radius, MAX_MASS // 4 // count)
+            largest = (one << 1 + self._random.below(3)) // count + 1
+        largest = min(largest, MAX_MASS // 4 // count)
         row = self._random.bits() * self._rows.count >> 32
-        unit.weights = [self._random.within(radius) for _ in unit.weights]
-        through = (source[row] for source in self._rows.sources[unit.first :])
-        unit.bias = -dot(unit.weights, through) if is_hidden else 0
+        unit.weights = [self._random.within(largest) for _ in unit.weights]
+        row_values = (source[row] for source in self._rows.sources[unit.first :])
+        unit.bias = -dot(unit.weights, row_values) if is_hidden else 0
 
-    def _settle(self, u: int, saved: Saved, to_beat: int) -> int:
-        unit, (before, old_bias) = self._units[u], saved
-        for failed in range(TRIES):
-            if not self._too_heavy(u):
+    def _line_search(self, u: int, saved: Saved, to_beat: int) -> int:
+        unit, (old_weights, old_bias) = self._units[u], saved
+        for failed in range(LINE_SEARCH_TRIES):
+            if not self._could_overflow(u):
                 self._rows.update(u, u)
-                if self._rows.loss + self._charge(u) <= to_beat:
+                if self._rows.loss + self._penalty(u) <= to_beat:
                     return failed
-            if not self._differs_freely(u, before):
+            if not self._can_interpolate(u, old_weights):
                 break
-            unit.weights = [3 * old + new + 2 >> 2 for old, new in zip(before, unit.weights, strict=True)]
+            unit.weights = [
+                3 * old + new + 2 >> 2 for old, new in zip(old_weights, unit.weights, strict=True)
+            ]
             unit.bias = old_bias - (old_bias >> 2) + (unit.bias >> 2)
         self._restore(u, saved)
         self._rows.update(u, u)
-        return TRIES
+        return LINE_SEARCH_TRIES
 
     def _visit_unit(self, u: int) -> None:
-        saved, old_loss, old_charge, span = self._save(u), self._rows.loss, self._charge(u), self._ranges[u]
-        reach_bits = span + self._units[u].shift
-        outcome = increment(self._rows, u, reach_bits, self._limits, self._own[u], self._random)
-        if outcome != Outcome.NO_RESPONSE:
-            failed = self._settle(u, saved, old_loss + old_charge)
-            if failed == TRIES and span == LOWEST_RANGE:
-                span += self._random.below(8)
+        saved, old_loss, old_penalty, trust_bits = (
+            self._save(u),
+            self._rows.loss,
+            self._penalty(u),
+            self._trust_bits[u],
+        )
+        radius_bits = trust_bits + self._units[u].shift
+        outcome = increment(self._rows, u, radius_bits, self._limits, self._own[u], self._random)
+        if outcome != Outcome.FLAT:
+            failed = self._line_search(u, saved, old_loss + old_penalty)
+            if failed == LINE_SEARCH_TRIES and trust_bits == MIN_TRUST_BITS:
+                trust_bits += self._random.below(8)
             else:
-                span += 1 if not failed and outcome == Outcome.CUT_SHORT else -1
-        elif span < HIGHEST_RANGE:
-            span += 3
+                trust_bits += 1 if not failed and outcome == Outcome.TRUNCATED else -1
+        elif trust_bits < MAX_TRUST_BITS:
+            trust_bits += 3
         elif u < self._rows.hidden and self._limits.strides is None:
             self._draw_unit(u)
-            self._settle(u, saved, old_loss + self._charge(u))
-            self._settled += self._charge(u) - old_charge
-        self._ranges[u] = max(LOWEST_RANGE, min(span, HIGHEST_RANGE))
+            self._line_search(u, saved, old_loss + self._penalty(u))
+            self._start_objective += self._penalty(u) - old_penalty
+        self._trust_bits[u] = max(MIN_TRUST_BITS, min(trust_bits, MAX_TRUST_BITS))
 
     def _undo_sweep(self) -> None:
         for u in self._trained:
-            self._restore(u, self._earlier[u])
-        self._streak = self._streak * 3 // 4
+            self._restore(u, self._start_units[u])
+        self._momentum_age = self._momentum_age * 3 // 4
         self._update_all()
 
-    def _repeat_history(self) -> None:
-        share, now = 256 * self._streak // (self._streak + 3), self._objective()
-        allowed, self._settled = now + 4 * (self._settled - now), now
+    def _apply_momentum(self) -> None:
+        momentum, now = 256 * self._momentum_age // (self._momentum_age + 3), self._objective()
+        allowed, self._start_objective = now + 4 * (self._start_objective - now), now
         for u in self._trained:
-            unit, (older, older_bias) = self._units[u], self._earlier[u]
-            self._earlier[u] = self._save(u)
-            if not self._differs_freely(u, older):
+            unit, (old_weights, old_bias) = self._units[u], self._start_units[u]
+            self._start_units[u] = self._save(u)
+            if not self._can_interpolate(u, old_weights):
                 continue
-            unit.bias = clamp(unit.bias + ((unit.bias >> 8) - (older_bias >> 8)) * share, OUTPUT_LIMIT)
+            unit.bias = clamp(unit.bias + ((unit.bias >> 8) - (old_bias >> 8)) * momentum, OUTPUT_LIMIT)
             unit.weights = [
-                weight and self._own[u].within_bounds(weight + ((weight - old) * share + 128 >> 8))
-                for weight, old in zip(unit.weights, older, strict=True)
+                weight and self._own[u].within_bounds(weight + ((weight - old) * momentum + 128 >> 8))
+                for weight, old in zip(unit.weights, old_weights, strict=True)
             ]
-            if self._too_heavy(u):
-                self._restore(u, self._earlier[u])
-        if share:
+            if self._could_overflow(u):
+                self._restore(u, self._start_units[u])
+        if momentum:
             self._update_all()
             if self._objective() > allowed:
                 self._undo_sweep()
@@ -139,33 +146,33 @@ class Fit:
         units = len(self._units)
         for _ in range(visits):
             if self._visit == 0:
-                self._repeat_history()
+                self._apply_momentum()
             elif units - self._visit in self._trained:
                 self._visit_unit(units - self._visit)
             self._visit = (self._visit + 1) % (units + 1)
             if self._visit:
                 continue
-            if self._objective() > self._settled:
+            if self._objective() > self._start_objective:
                 self._undo_sweep()
             else:
-                self._streak = min(self._streak + 1, 255)
+                self._momentum_age = min(self._momentum_age + 1, 255)
 
     def _start_sweeps(self) -> None:
-        if any(map(self._too_heavy, range(len(self._units)))):
+        if any(map(self._could_overflow, range(len(self._units)))):
             raise InputError("a unit's weights are too large to train")
-        self._earlier = list(map(self._save, range(len(self._units))))
-        self._visit = self._streak = 0
+        self._start_units = list(map(self._save, range(len(self._units))))
+        self._visit = self._momentum_age = 0
         self._update_all()
-        self._settled = self._objective()
+        self._start_objective = self._objective()
 
     def constrain(self, limits: Limits, weights: Sequence[int], biases: Sequence[int]) -> None:
         if self._limits is _NO_LIMITS:  # the core records no means or curvatures before this call
             self._own = [UnitLimits.free(len(unit.weights)) for unit in self._units]
         self._limits = limits
-        flat, strides = iter(weights), iter(limits.strides or [1] * len(weights))
+        flat, quant_steps = iter(weights), iter(limits.strides or [1] * len(weights))
         for u, (unit, own) in enumerate(zip(self._units, self._own, strict=True)):
             unit.weights, unit.bias = list(islice(flat, len(unit.weights))), biases[u]
-            own.strides = list(islice(strides, len(unit.weights)))
+            own.quant_steps = list(islice(quant_steps, len(unit.weights)))
             own.lowest, own.highest = limits.bounds[2 * u : 2 * u + 2] if limits.bounds else NO_BOUNDS
         self._start_sweeps()
 

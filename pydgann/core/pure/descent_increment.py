@@ -1,4 +1,4 @@
-"""Twin of csrc/fit_increment.c. Rows that did not respond to the probe add nothing, so it drops them."""
+"""Twin of csrc/descent_increment.c. Rows with no gradient or curvature add nothing, so it drops them."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,23 +11,23 @@ from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, unit_mass
 from pydgann.core.pure.descent_rows import Rows
 from pydgann.core.pure.random import Random
 
-SLOPE_BITS = 12
-CURVE_BITS = 15
+GRADIENT_BITS = 12
+CURVATURE_BITS = 15
 DAMPING_BITS = 20
 BIAS_ROOM = 1024
-CHARGE_BITS = 16
+PENALTY_BITS = 16
 NO_BOUNDS = (-HIDDEN_LIMIT, HIDDEN_LIMIT)
 
 
 class Outcome(Enum):
-    NO_RESPONSE = auto()
+    FLAT = auto()
     COMPLETE = auto()
-    CUT_SHORT = auto()
+    TRUNCATED = auto()
 
 
 @dataclass
 class UnitLimits:
-    strides: list[int]
+    quant_steps: list[int]
     means: list[int]
     curvatures: list[int]
     lowest: int
@@ -42,7 +42,7 @@ class UnitLimits:
 
 
 def wrap(values: list[int]) -> list[int]:
-    """As stored in 16 bits."""
+    """Wraps the values to 16 bits, as C does when it stores them."""
     if min(values) >= -0x8000 and max(values) < 0x8000:
         return values
     return [(value + 0x8000 & 0xFFFF) - 0x8000 for value in values]
@@ -57,86 +57,99 @@ def divide_to_nearest(numerator: int, denominator: int) -> int:
     return -quotient if numerator < 0 else quotient
 
 
-def narrow(column: list[int], bits: int) -> tuple[list[int], int]:
+def scale_to_bits(column: list[int], bits: int) -> tuple[list[int], int]:
     shift = max(map(abs, column), default=0).bit_length() - bits
     if shift <= 0:
         return [value << -shift for value in column], shift
-    half = 1 << shift >> 1 if bits < CURVE_BITS else 0
+    half = 1 << shift >> 1 if bits < CURVATURE_BITS else 0
     return [value + half >> shift for value in column], shift
 
 
-def best_weight(limits: Limits, weight: int, stride: int, slope: int, curve: int) -> int:
-    pull = 2 * curve * weight - slope
-    net = pull - clamp(pull, limits.price << 8)
-    return clamp(divide_to_nearest(net, 2 * (curve + limits.decay) * stride) * stride, HIDDEN_LIMIT)
+def best_weight(limits: Limits, weight: int, quant_step: int, gradient: int, curvature: int) -> int:
+    unpenalised = 2 * curvature * weight - gradient
+    shrunk = unpenalised - clamp(unpenalised, limits.price << 8)
+    return clamp(
+        divide_to_nearest(shrunk, 2 * (curvature + limits.decay) * quant_step) * quant_step, HIDDEN_LIMIT
+    )
 
 
-class Parabolas:
-    def __init__(self, slopes: list[int], curves: list[int], square_shift: int, reach_bits: int) -> None:
-        self.responded = list(map(or_, slopes, curves))
-        self.slopes, self.slope_shift = narrow(list(compress(slopes, self.responded)), SLOPE_BITS)
-        self.curves, self.curve_shift = narrow(list(compress(curves, self.responded)), CURVE_BITS)
-        self.slope_shift += square_shift + CHARGE_BITS - reach_bits - 1
-        self.curve_shift += square_shift + CHARGE_BITS - 2 * (reach_bits + 1)
-        self.curve_total = sum(self.curves)
-        self.slope_total = 0
-        self.pulls: list[int] = []
+class QuadraticModel:
+    def __init__(
+        self, gradients: list[int], curvatures: list[int], square_shift: int, radius_bits: int
+    ) -> None:
+        self.active = list(map(or_, gradients, curvatures))
+        self.gradients, self.gradient_shift = scale_to_bits(
+            list(compress(gradients, self.active)), GRADIENT_BITS
+        )
+        self.curvatures, self.curvature_shift = scale_to_bits(
+            list(compress(curvatures, self.active)), CURVATURE_BITS
+        )
+        self.gradient_shift += square_shift + PENALTY_BITS - radius_bits - 1
+        self.curvature_shift += square_shift + PENALTY_BITS - 2 * (radius_bits + 1)
+        self.curvature_total = sum(self.curvatures)
+        self.gradient_total = 0
+        self.rates: list[int] = []
 
-    def slide(self, pulls: list[int], step: int, shift: int) -> None:
-        factor = rescale(step, 16 + shift + self.curve_shift - self.slope_shift, 29)
-        pairs = zip(self.slopes, pulls, strict=True)
-        self.slopes = wrap([slope + (pull * factor + 0x4000 >> 15) for slope, pull in pairs])
+    def update_gradients(self, rates: list[int], step: int, shift: int) -> None:
+        factor = rescale(step, 16 + shift + self.curvature_shift - self.gradient_shift, 29)
+        pairs = zip(self.gradients, rates, strict=True)
+        self.gradients = wrap(
+            [gradient + (unpenalised * factor + 0x4000 >> 15) for gradient, unpenalised in pairs]
+        )
 
-    def best_bias_step(self, decay: int, reach_bits: int) -> int:
-        curve = self.curve_total + rescale(decay, -DAMPING_BITS - self.curve_shift, 60)
-        ratio = divide_to_nearest(sum(self.slopes) << 16, curve)
-        step = rescale(-ratio, self.slope_shift - self.curve_shift - 17, min(reach_bits + 3, 29))
-        self.slide(self.curves, step, 0)
+    def best_bias_step(self, decay: int, radius_bits: int) -> int:
+        curvature = self.curvature_total + rescale(decay, -DAMPING_BITS - self.curvature_shift, 60)
+        ratio = divide_to_nearest(sum(self.gradients) << 16, curvature)
+        step = rescale(-ratio, self.gradient_shift - self.curvature_shift - 17, min(radius_bits + 3, 29))
+        self.update_gradients(self.curvatures, step, 0)
         return step
 
-    def measure(self, source: list[int], along: int) -> tuple[int, int, int]:
-        mean = divide_to_nearest(dot(self.curves, source), self.curve_total)
+    def model_coordinate(self, source: list[int], uncentred: int) -> tuple[int, int, int]:
+        mean = divide_to_nearest(dot(self.curvatures, source), self.curvature_total)
         centred = wrap([value - mean for value in source])
-        self.pulls = [curve * value + 0x4000 >> 15 for curve, value in zip(self.curves, centred, strict=True)]
-        damped = dot(self.pulls, centred) + (self.curve_total >> 5)
-        slope = rescale(along - mean * self.slope_total, self.slope_shift, 60)
-        return slope, rescale(damped, self.curve_shift + 15, 44) + 1, mean
+        self.rates = [
+            curvature * value + 0x4000 >> 15
+            for curvature, value in zip(self.curvatures, centred, strict=True)
+        ]
+        damped = dot(self.rates, centred) + (self.curvature_total >> 5)
+        gradient = rescale(uncentred - mean * self.gradient_total, self.gradient_shift, 60)
+        return gradient, rescale(damped, self.curvature_shift + 15, 44) + 1, mean
 
 
 def increment(
-    table: Rows, u: int, reach_bits: int, limits: Limits, own: UnitLimits, random: Random
+    rows: Rows, u: int, radius_bits: int, limits: Limits, own: UnitLimits, random: Random
 ) -> Outcome:
-    unit = table.units[u]
-    rows = Parabolas(*table.probe(u, 1 << reach_bits), table.square_shift, reach_bits)
-    if not rows.curve_total:
-        return Outcome.NO_RESPONSE
+    unit = rows.units[u]
+    model = QuadraticModel(*rows.differentiate(u, 1 << radius_bits), rows.square_shift, radius_bits)
+    if not model.curvature_total:
+        return Outcome.FLAT
     outcome = Outcome.COMPLETE
-    bias = unit.bias + rows.best_bias_step(limits.decay, reach_bits)
-    rows.slope_total = sum(rows.slopes)
+    bias = unit.bias + model.best_bias_step(limits.decay, radius_bits)
+    model.gradient_total = sum(model.gradients)
     room = MAX_MASS - BIAS_ROOM - unit_mass(unit.bias, unit.weights)
-    reach = rescale(1, reach_bits - 8, 14) + 1
+    max_step = rescale(1, radius_bits - 8, 14) + 1
     start = random.below(len(unit.weights))
     for j in (*range(start, len(unit.weights)), *range(start)):
-        weight, stride = unit.weights[j], own.strides[j]
-        if stride == 0:
+        weight, quant_step = unit.weights[j], own.quant_steps[j]
+        if quant_step == 0:
             continue
-        source = list(compress(table.sources[unit.first + j], rows.responded))
-        along = dot(rows.slopes, source)
-        table.evaluations += 1
-        if weight == 0 and rescale(abs(along), rows.slope_shift, 60) < limits.price << 8:
+        source = list(compress(rows.sources[unit.first + j], model.active))
+        uncentred = dot(model.gradients, source)
+        rows.evaluations += 1
+        if weight == 0 and rescale(abs(uncentred), model.gradient_shift, 60) < limits.price << 8:
             continue
-        slope, own.curvatures[j], own.means[j] = rows.measure(source, along)
-        best = best_weight(limits, weight, stride, slope, own.curvatures[j])
-        near = weight + clamp(best - weight, reach) if stride == 1 and best else best
-        moved = own.within_bounds(near)
+        gradient, own.curvatures[j], own.means[j] = model.model_coordinate(source, uncentred)
+        best = best_weight(limits, weight, quant_step, gradient, own.curvatures[j])
+        trusted = weight + clamp(best - weight, max_step) if quant_step == 1 and best else best
+        moved = own.within_bounds(trusted)
         growth = abs(moved) - abs(weight)
         if moved == weight or growth > max(room, 0):
             continue
-        if near != best:
-            outcome = Outcome.CUT_SHORT
+        if trusted != best:
+            outcome = Outcome.TRUNCATED
         room -= growth
         unit.weights[j] = moved
         bias -= (moved - weight) * own.means[j]
-        rows.slide(rows.pulls, moved - weight, 15)
+        model.update_gradients(model.rates, moved - weight, 15)
     unit.bias = clamp(bias, OUTPUT_LIMIT)
     return outcome

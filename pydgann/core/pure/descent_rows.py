@@ -1,4 +1,4 @@
-"""Twin of csrc/fit_rows.c. It takes all rows as one block."""
+"""Twin of csrc/descent_rows.c. It takes all rows as one block."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pydgann.core.pure.network import split_columns, weighted_sums
 
 
 @dataclass
-class Genes:
+class TrainedUnit:
     """A unit in training."""
 
     weights: list[int]
@@ -31,7 +31,9 @@ class Rows:
     """The rows' cached sums, and their loss."""
 
     def __init__(self, network: Network, examples: Examples) -> None:
-        self.units = [Genes(list(u.weights), u.bias, u.activation, u.first, u.shift) for u in network.units]
+        self.units = [
+            TrainedUnit(list(u.weights), u.bias, u.activation, u.first, u.shift) for u in network.units
+        ]
         self.inputs, self.hidden, self.count = network.inputs, len(network.hidden), examples.rows
         self.square_shift = (len(network.outputs) >> 3).bit_length()
         self.sources = split_columns(examples.inputs, self.inputs) + [[0] * self.count] * self.hidden
@@ -49,14 +51,14 @@ class Rows:
         if len(outputs) == 1:
             scored = zip(outputs[0], classes, strict=True)
             return [_shortfalls([MARGIN - score if label else MARGIN + score for score, label in scored])]
-        own = [outputs[label][row] - MARGIN for row, label in enumerate(classes)]
-        errors = [_shortfalls(map(sub, scores, own)) for scores in outputs]
+        ceilings = [outputs[label][row] - MARGIN for row, label in enumerate(classes)]
+        errors = [_shortfalls(map(sub, scores, ceilings)) for scores in outputs]
         for row, label in enumerate(classes):
             errors[label][row] = 0
         return errors
 
-    def flow(self, first: int, last: int, reach: int) -> list[list[int]]:
-        outputs = self._outputs.copy() if reach else self._outputs
+    def propagate(self, first: int, last: int, nudge: int) -> list[list[int]]:
+        outputs = self._outputs.copy() if nudge else self._outputs
         changes: dict[int, list[int]] = {}
         for u, unit in enumerate(self.units[first:], first):
             if u > last:
@@ -65,11 +67,11 @@ class Rows:
                 if not any(weights):
                     continue
                 sums = weighted_sums(self._sums[u], weights, map(changes.__getitem__, read))
-            elif reach:
-                sums = [total + reach for total in self._sums[u]]
+            elif nudge:
+                sums = [total + nudge for total in self._sums[u]]
             else:
                 sums = weighted_sums([unit.bias] * self.count, unit.weights, self.sources[unit.first :])
-            if not reach:
+            if not nudge:
                 self._sums[u] = sums
             values = activate_all(sums, unit.activation, unit.shift)
             if u >= self.hidden:
@@ -77,20 +79,22 @@ class Rows:
                 continue
             values = clamp_all(values, HIDDEN_LIMIT)
             changes[self.inputs + u] = list(map(sub, values, self.sources[self.inputs + u]))
-            if not reach:
+            if not nudge:
                 self.sources[self.inputs + u] = values
         return self.find_errors(outputs)
 
     def update(self, first: int, last: int) -> None:
-        self.loss = sum(dot(errors, errors) for errors in self.flow(first, last, 0))
+        self.loss = sum(dot(errors, errors) for errors in self.propagate(first, last, 0))
         self.evaluations += 1
 
-    def probe(self, unit: int, reach: int) -> tuple[list[int], list[int]]:
-        slopes, curves, shift = [0] * self.count, [0] * self.count, self.square_shift
-        for raised, lowered in zip(self.flow(unit, unit, reach), self.flow(unit, unit, -reach), strict=True):
+    def differentiate(self, unit: int, radius: int) -> tuple[list[int], list[int]]:
+        gradients, curvatures, shift = [0] * self.count, [0] * self.count, self.square_shift
+        for raised, lowered in zip(
+            self.propagate(unit, unit, radius), self.propagate(unit, unit, -radius), strict=True
+        ):
             for row in compress(range(self.count), map(ne, raised, lowered)):
                 high, low = raised[row], lowered[row]
-                slopes[row] += high * high - low * low >> shift
-                curves[row] += (high - low) * (high - low) >> shift
+                gradients[row] += high * high - low * low >> shift
+                curvatures[row] += (high - low) * (high - low) >> shift
         self.evaluations += 2
-        return slopes, curves
+        return gradients, curvatures
