@@ -1,4 +1,4 @@
-/* The aggregation GA's loop: candidates go out, losses come in, and the best is kept. */
+/* The ask-and-tell loop: candidates go out, losses come in, and the best is kept. */
 #include "aggregation.h"
 #include "arena.h"
 #include "network.h"

@@ -1,4 +1,4 @@
-/* What the aggregation GA's loop shares with its two sets of rules.
+/* What the ask-and-tell loop shares with the evolution strategy and the aggregation GA.
  *
  * Genes are the biases, then the weights. A bias is a weight on the constant DGANN_ONE, so weights
  * get 12 more bits here: then all genes have one scale, and small increments still add up. */

@@ -1,9 +1,10 @@
-/* The aggregation GA's fast rules, for any loss.
+/* The fast rules for any loss: an evolution strategy with mirrored sampling and rank weights.
  *
- * Each step tries a few random increments and their negatives, and adds up the better of each
- * pair, weighted by rank. Paths are moving averages of those sums, over several spans of time.
- * New increments are stretched along the paths, which lets the search follow a narrow valley, and
- * the shortest-lived path sets their range. Draws are made again from a seed rather than stored. */
+ * Each step tries a few random increments and their negatives, and recombines the better of each
+ * pair, weighted by rank. Evolution paths are moving averages of the results, over several spans of
+ * time. New increments are stretched along the paths, in place of a covariance matrix, and the
+ * shortest-lived path adapts their range (the step size). Draws are made again from a seed rather
+ * than stored. */
 #include "aggregation.h"
 #include "arena.h"
 #include "integer.h"
@@ -44,7 +45,7 @@ static unsigned rate_bits(unsigned path)
 /* A dot product with a path, over the squared length that the path has if ranks are random.
  * A draw's variance is 2^28 / 3, the rank weights keep a third of it, and averaging at the rate
  * 2^-k keeps 1 / (2^(k + 1) - 1). The result is in units of 1 / RATIO_ONE. */
-static int64_t against_chance(const fast_run *fast, int64_t dot, unsigned path)
+static int64_t relative_to_random(const fast_run *fast, int64_t dot, unsigned path)
 {
     const int32_t per_gene = (int32_t)(((uint32_t)1 << 24) / fast->run.genes);
     return (dot >> 12) * per_gene * (9 * ((2 << rate_bits(path)) - 1)) >> 24;
@@ -76,9 +77,9 @@ static void stretch(fast_run *fast)
     for (unsigned p = 0; p < DGANN_PATHS_; p++, path += genes) {
         int64_t dot = 0;
         for (uint16_t i = 0; i < genes; i++) dot += (int64_t)path[i] * trial[i];
-        const int64_t pull = against_chance(fast, dot, p) >> 2;
+        const int64_t coefficient = relative_to_random(fast, dot, p) >> 2;
         for (uint16_t i = 0; i < genes; i++)
-            trial[i] = clamp64(trial[i] + (pull * path[i] >> 16), STRETCH_LIMIT);
+            trial[i] = clamp64(trial[i] + (coefficient * path[i] >> 16), STRETCH_LIMIT);
     }
     for (uint16_t i = 0; i < genes; i++)
         trial[i] = clamp64((int64_t)trial[i] * fast->range >> DRAW_BITS, INCREMENT_LIMIT);
@@ -93,7 +94,7 @@ static void propose(dgann_aggregation *run, uint16_t index)
 }
 
 /* Sets the trial to half the best draw, plus a quarter of the second best, and so on. */
-static void blend_winners(fast_run *fast)
+static void recombine(fast_run *fast)
 {
     clear_trial(fast);
     for (uint16_t pair = 0; pair < PAIRS; pair++) {
@@ -102,7 +103,7 @@ static void blend_winners(fast_run *fast)
     }
 }
 
-static void extend_paths(fast_run *fast)
+static void update_paths(fast_run *fast)
 {
     int16_t *path = fast->paths;
     for (unsigned p = 0; p < DGANN_PATHS_; p++, path += fast->run.genes)
@@ -111,14 +112,14 @@ static void extend_paths(fast_run *fast)
                 (int16_t)(path[i] + shift_rounded(fast->run.trial[i] - path[i], rate_bits(p)));
 }
 
-/* Steps that agree make a long path, and call for longer steps. Steps that cancel do the reverse.
- */
+/* Cumulative step-size adaptation: steps that agree make a long path, which widens the range.
+ * Steps that cancel narrow it. */
 static void adapt_range(fast_run *fast)
 {
     int64_t length = 0;
     for (uint16_t i = 0; i < fast->run.genes; i++)
         length += (int32_t)fast->paths[i] * fast->paths[i];
-    const int32_t excess = clamp64(against_chance(fast, length, 0) - RATIO_ONE, 2 * RATIO_ONE);
+    const int32_t excess = clamp64(relative_to_random(fast, length, 0) - RATIO_ONE, 2 * RATIO_ONE);
     fast->range = clamp64(fast->range + ((int64_t)fast->range * excess >> 19), MAX_RANGE);
 }
 
@@ -136,7 +137,7 @@ static void restart_if_stuck(fast_run *fast)
     const uint32_t patience = PATIENCE + run->genes / 2u + ++fast->age / 4u;
     if (++fast->stalled <= patience && fast->range >= MIN_RANGE) return;
     if (fast->keep_weights) {
-        /* The best may need a nudge or a leap, so attempts take turns at four ranges. */
+        /* The right step size from the best is unknown, so attempts cycle through four ranges. */
         for (uint16_t i = 0; i < run->genes; i++) run->sum[i] = run->best[i];
         fast->widening = (uint8_t)((fast->widening + 2u) % 8u);
     } else {
@@ -154,11 +155,11 @@ static void begin_step(fast_run *fast)
 
 static void finish_step(fast_run *fast)
 {
-    blend_winners(fast);
+    recombine(fast);
     stretch(fast);
     dgann_aggregation_add(fast->run.sum, &fast->run);
-    blend_winners(fast); /* again, which saves an array: the paths follow the unstretched draws */
-    extend_paths(fast);
+    recombine(fast); /* again, which saves an array: the paths follow the unstretched draws */
+    update_paths(fast);
     adapt_range(fast);
     restart_if_stuck(fast);
     fast->run.steps++;

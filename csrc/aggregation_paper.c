@@ -14,7 +14,7 @@ typedef struct {
     int16_t *members; /* `population` increments, and then the elite: the best one remembered */
     int64_t *losses;  /* of the same */
     uint16_t *queue;  /* the members that wait for a loss */
-    uint16_t *tally;
+    uint16_t *picks;
     dgann_aggregation_paper_config config;
     uint16_t generation;
 } paper_run;
@@ -57,7 +57,7 @@ static void select_members(paper_run *paper)
 {
     const uint16_t size = paper->config.population;
     const uint32_t keep = 65536u - (uint32_t)paper->config.pressure;
-    uint16_t *picks = paper->tally, *copies = paper->queue;
+    uint16_t *picks = paper->picks, *copies = paper->queue;
 
     uint32_t beyond_last = 65536u;
     for (uint16_t rank = 0; rank < size; rank++) {
@@ -96,10 +96,10 @@ static void cross_over(paper_run *paper)
     int32_t *child = paper->run.trial;
 
     for (uint8_t attempt = 0; attempt < paper->config.retries; attempt++) {
-        const int32_t reach = (int32_t)dgann_random_below(&paper->run.random, FRACTION_ONE);
+        const int32_t fraction = (int32_t)dgann_random_below(&paper->run.random, FRACTION_ONE);
         int32_t largest = 0;
         for (uint16_t i = 0; i < genes; i++) {
-            child[i] = better[i] + (((int32_t)better[i] - worse[i]) * reach >> FRACTION_BITS);
+            child[i] = better[i] + (((int32_t)better[i] - worse[i]) * fraction >> FRACTION_BITS);
             largest = max32(largest, abs32(child[i]));
         }
         if (largest > range(paper)) continue;
@@ -214,7 +214,7 @@ static paper_run *lay_out(void *arena, dgann_network *network,
     paper->run.learn = learn;
     paper->losses = arena_take(&next, size + 1u, sizeof(int64_t));
     paper->queue = arena_take(&next, size, sizeof(uint16_t));
-    paper->tally = arena_take(&next, size, sizeof(uint16_t));
+    paper->picks = arena_take(&next, size, sizeof(uint16_t));
     paper->members = arena_take(&next, (size + 1u) * paper->run.genes, sizeof(int16_t));
     return paper;
 }

@@ -1,7 +1,7 @@
 /* Tables of bits, and the sums and signs of threshold units over them.
  *
  * A block holds 32 rows, as one word for each column. With the words of a block side by side, a
- * vector can span a column's rows (for sums), or a row's columns (for tallies). */
+ * vector can span a column's rows (for sums), or a row's columns (for histograms). */
 #ifndef DGANN_BITSET_H
 #define DGANN_BITSET_H
 

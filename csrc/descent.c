@@ -1,6 +1,5 @@
 /* Block coordinate descent, one unit a block. A sweep applies momentum, and then visits each unit.
- * A visit proposes an increment, checks it by a line search, and resizes the unit's trust region.
- */
+ * A visit proposes an increment, checks it by a line search, and resizes its trust region. */
 #include "descent.h"
 #include "arena.h"
 #include "kernels.h"

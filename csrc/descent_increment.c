@@ -102,8 +102,7 @@ static int32_t best_weight(const dgann_fit_limits *limits, int32_t weight, int32
 }
 
 /* Returns the bias's Newton step, and updates the gradients for it. A bias has no L2 penalty, but
- * its step is damped as if it had, or a unit with little effect would move out of the rows' range.
- */
+ * its step is damped as if it had, or a unit with little effect would move beyond every row. */
 static int32_t best_bias_step(quadratic_model *model, uint32_t decay, int radius_bits)
 {
     const int64_t curvature =

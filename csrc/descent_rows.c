@@ -90,9 +90,8 @@ static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, 
 }
 
 /* Propagates a change through the network for one block of rows, and leaves the outputs' errors in
- * the blocks from `errors` on. A nonzero `nudge` is added to the sum of unit `first`, and the
- * caches stay as they are. Otherwise units `first` to `last` are summed afresh, and the caches
- * updated. */
+ * the blocks from `errors` on. A nonzero `nudge` is added to the sum of unit `first`, and nothing
+ * is cached. Otherwise units `first` to `last` are summed afresh, and the caches are updated. */
 static void propagate(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t last, int32_t nudge,
                       size_t start, size_t count)
 {

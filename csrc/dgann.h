@@ -341,8 +341,7 @@ dgann_distributed *dgann_distributed_resume(void *arena);
      DGANN_ARRAY_SIZE(pool, 16u) + DGANN_ARRAY_SIZE(1u, 64u) +                                     \
      DGANN_ARRAY_SIZE((hidden) + (outputs), 12u))
 
-/* ---- Coordinate descent: any network from a table ---------------------------------------------
- */
+/* ---- Coordinate descent: any network from a table -------------------------------------------- */
 
 /* Trains any network in place by integer block coordinate descent, one unit a block. It minimises a
  * Gauss-Newton model of the loss plus an elastic-net penalty, with a trust region, a backtracking
@@ -433,8 +432,7 @@ size_t dgann_fit_size(uint32_t rows, uint16_t hidden, uint16_t outputs, uint32_t
      (uint32_t)DGANN_FIT_WIDTH(rows) * 4u * ((hidden) + 2u * (outputs) + 1u) +                     \
      (uint64_t)DGANN_FIT_PADDED(rows) * (6u * (hidden) + 4u * (outputs) + 16u))
 
-/* ---- Ask and tell: any network from any loss --------------------------------------------------
- */
+/* ---- Ask and tell: any network from any loss ------------------------------------------------- */
 
 /* Trains a network on a score of your own, one candidate at a time:
  *

@@ -137,7 +137,7 @@ void dgann_distributed_sums(dgann_distributed *run, size_t unit)
                       run->biases[unit]);
 }
 
-void dgann_distributed_settle(dgann_distributed *run, size_t from, size_t to)
+void dgann_distributed_propagate(dgann_distributed *run, size_t from, size_t to)
 {
     for (; from < to; from++) {
         const size_t unit = unit_at(run, from);
@@ -152,7 +152,7 @@ void dgann_distributed_invert(dgann_distributed *run, size_t position, size_t to
         word *words = block_of(&run->table, block);
         words[column_of(run, unit_at(run, position))] ^= words[ALL_ROWS];
     }
-    dgann_distributed_settle(run, position + 1u, to);
+    dgann_distributed_propagate(run, position + 1u, to);
 }
 
 uint32_t dgann_distributed_errors(const dgann_distributed *run)

@@ -13,18 +13,18 @@
 struct dgann_distributed {
     uint8_t rules; /* a dgann_rules */
     uint8_t pool;
-    uint8_t weight_limit; /* for now */
+    uint8_t weight_limit; /* until the next restart */
     uint8_t highest_limit;
     uint8_t shrinking;
     uint16_t inputs, hidden, outputs, units, sources;
     uint16_t turn;  /* visits made in this iteration */
-    uint16_t price; /* of a connection */
+    uint16_t price; /* the penalty on a connection */
     uint32_t random;
     uint32_t age; /* iterations since the last restart */
     uint32_t restarts;
     uint32_t desired_errors;
     uint32_t best_size;
-    uint32_t room, taken; /* of the arena, from this struct on */
+    uint32_t room, taken; /* bytes of the arena, counted from this struct */
     dgann_distributed_progress progress;
     bit_table table;
     dgann_network best;
@@ -104,12 +104,12 @@ void *dgann_distributed_take(dgann_distributed *run, uint32_t bytes);
 void dgann_distributed_sums(dgann_distributed *run, size_t unit);
 
 /* Brings the columns of the units at positions `from` to `to` in feed-forward order up to date. */
-void dgann_distributed_settle(dgann_distributed *run, size_t from, size_t to);
+void dgann_distributed_propagate(dgann_distributed *run, size_t from, size_t to);
 
-/* Negates the column of the hidden unit at `position`, and settles those after it, up to `to`. */
+/* Negates the column of the hidden unit at `position`, and propagates that up to `to`. */
 void dgann_distributed_invert(dgann_distributed *run, size_t position, size_t to);
 
-/* The wrong outputs of a settled network. */
+/* Counts the wrong outputs. The units' columns must be up to date. */
 uint32_t dgann_distributed_errors(const dgann_distributed *run);
 
 /* Notes the network's errors, and keeps it if it is the best: by errors, and then by `size`. */

@@ -1,4 +1,6 @@
-/* The fast rules, for tables that must come out exactly right. Hidden units keep their order. */
+/* The fast rules, for tables that must come out exactly right. They are a memetic algorithm: each
+ * visit breeds a unit's pool, and then improves the unit by local search. Rows that stay wrong gain
+ * emphasis, which is their share of the loss. Hidden units keep their order. */
 #include "improve.h"
 #include "kernels.h"
 #include "pool.h"
@@ -7,10 +9,10 @@
 #define MOVES 3        /* in one visit, at most */
 #define FIRST_WEIGHT 2 /* the largest weight of a new unit */
 #define USUAL_LIMIT 7
-#define EMPHASIS 8       /* of a row at first, and what each miss adds */
+#define EMPHASIS 8       /* a row's first emphasis, and what each miss adds */
 #define RESTART_UNIT 512 /* iterations */
 
-/* For each output and row, what it costs to be on: the row's emphasis, negative if it should be. */
+/* An output's pulls: each row's emphasis, negated where the output should be on. */
 static int16_t *pulls_of(const dgann_distributed *run, size_t output)
 {
     return (int16_t *)run->own + output * row_room(&run->table);
@@ -36,7 +38,7 @@ static void add_losses(dgann_distributed *run, int sign)
     }
 }
 
-/* One inversion gives a hidden unit's costs. It leaves later units unsettled. */
+/* One inversion gives a hidden unit's costs. It leaves the unit and later ones out of date. */
 static void find_costs(dgann_kernels kernels, int32_t *matters, dgann_distributed *run, size_t unit)
 {
     (void)kernels;
@@ -96,7 +98,7 @@ static void begin(dgann_distributed *run, int keep_network)
             pulls_of(run, m)[row] = (int16_t)((matters - 2 * wanted) * EMPHASIS);
         }
     }
-    dgann_distributed_settle(run, 0, run->units);
+    dgann_distributed_propagate(run, 0, run->units);
 }
 
 /* Wrong rows gain emphasis, and every fourth iteration all rows lose an eighth of theirs. */
@@ -120,15 +122,15 @@ static void reweight(dgann_kernels kernels, dgann_distributed *run)
 
 DGANN_VECTORISED(reweight, (dgann_distributed * run), (run))
 
-/* Connections, and then the sum of the weights' magnitudes, as one number. */
+/* One number that orders networks by their connections, then by their weights' L1 norm. */
 static uint32_t network_size(const dgann_distributed *run)
 {
-    uint32_t links = 0, mass = 0;
+    uint32_t links = 0, l1_norm = 0;
     for (size_t j = 0; j < run->units * gene_count(run); j++) {
         links += run->installed[j] != 0;
-        mass += (uint32_t)abs32(run->installed[j]);
+        l1_norm += (uint32_t)abs32(run->installed[j]);
     }
-    return (links < 0xFFFFu ? links : 0xFFFFu) << 16 | (mass < 0xFFFFu ? mass : 0xFFFFu);
+    return (links < 0xFFFFu ? links : 0xFFFFu) << 16 | (l1_norm < 0xFFFFu ? l1_norm : 0xFFFFu);
 }
 
 /* Term n, from 0, of Luby's sequence: 1 1 2 1 1 2 4 1 ... */
@@ -148,7 +150,7 @@ static void close_iteration(dgann_distributed *run)
     dgann_distributed_record(run, errors, network_size(run));
     run->age++;
     if (run->shrinking) {
-        /* The price pushes connections out until rows go wrong, and emphasis mends those. */
+        /* The penalty rises until rows go wrong, and then falls while reweighting mends them. */
         const int32_t price = run->price;
         run->price = (uint16_t)(errors == 0 ? min32(price + (price >> 2) + 1, COST_LIMIT)
                                             : price - ((price + 7) >> 3));
@@ -183,9 +185,9 @@ static void visit(dgann_distributed *run)
         draw_unit(run, unit);
     } else {
         dgann_improve_breed(run, &problem);
-        dgann_improve_refine(run, &problem, MOVES);
+        dgann_improve_local_search(run, &problem, MOVES);
     }
-    dgann_distributed_settle(run, unit, is_hidden ? run->hidden : unit + 1u);
+    dgann_distributed_propagate(run, unit, is_hidden ? run->hidden : unit + 1u);
     if (unit + 1u == run->units) close_iteration(run);
 }
 

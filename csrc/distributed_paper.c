@@ -60,12 +60,12 @@ static void update_graph(dgann_distributed *run)
     }
 }
 
-/* Linear ranking is a blend of a contest, whose pressure is 2, and a uniform choice. */
+/* Linear ranking is a blend of a tournament, whose pressure is 2, and a uniform choice. */
 static const int8_t *select_parent(dgann_distributed *run, size_t unit)
 {
     const paper_state *state = run->own;
     if (dgann_random_below(&run->random, 100) + 100u < state->pressure)
-        return dgann_pool_contest(run, unit);
+        return dgann_pool_tournament(run, unit);
     return pool_of(run, unit) + dgann_random_below(&run->random, run->pool) * gene_count(run);
 }
 
@@ -116,7 +116,7 @@ static void find_candidate(dgann_distributed *run, size_t unit)
     for (size_t slot = 0; slot < run->pool; slot++)
         disturbing[slot] =
             dgann_paper_score(run->keys + slot * KEY_TERMS, run, unit, run->brood + slot * genes);
-    dgann_pool_succeed(run, unit, KEY_TERMS);
+    dgann_pool_replace(run, unit, KEY_TERMS);
 
     const int32_t own_disturbing = dgann_paper_score(own_key, run, unit, installed_in(run, unit));
     for (size_t rank = 0; rank < run->pool; rank++) {
@@ -162,8 +162,7 @@ static int install(dgann_distributed *run, size_t unit)
     return rewired;
 }
 
-/* Theorem 1 says that the energy cannot rise. It can, so a change that does not lower it is undone.
- */
+/* Theorem 1 says that the energy cannot rise. It can, so a change must lower it or be undone. */
 static void install_restricted(dgann_distributed *run, size_t unit)
 {
     paper_state *state = run->own;
@@ -227,7 +226,7 @@ static void rewire(dgann_distributed *run, size_t unit)
 }
 
 /* Analyses the changed network, and ages the units for which nothing changed where it is wrong. */
-static void take_stock(dgann_distributed *run)
+static void analyse_and_age(dgann_distributed *run)
 {
     const bit_table *table = &run->table;
     const size_t wrong = spare_column(run, WRONG), was_wrong = spare_column(run, TRIAL);
@@ -256,7 +255,7 @@ static void begin(dgann_distributed *run, int keep_network)
         draw_genotype(run, installed_in(run, unit));
     }
     update_graph(run);
-    take_stock(run);
+    analyse_and_age(run);
     dgann_paper_energy(state->energy, run);
     for (size_t unit = 0; unit < run->units; unit++)
         state_of(run, unit)->has_pool = state_of(run, unit)->age = state_of(run, unit)->isolated =
@@ -276,7 +275,7 @@ static void close_iteration(dgann_distributed *run)
         own->isolated = 0;
         rewire(run, unit);
     }
-    take_stock(run);
+    analyse_and_age(run);
     if (run->progress.errors < state->lowest_errors) {
         state->lowest_errors = run->progress.errors;
         run->age = 0;

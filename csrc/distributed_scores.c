@@ -1,15 +1,16 @@
-/* The fast rules, for noisy tables of classes. Outputs are linear scores, hidden units read only
- * inputs, and every connection has a price. The loss is a squared hinge that turns straight at
- * STEEPEST, for each class that the true one does not lead by MARGIN. */
+/* The fast rules, for noisy tables of classes. They are mostly local search: only hidden units that
+ * an output already reads are bred. Outputs are linear scores, hidden units read only inputs, and
+ * every connection has a penalty. Each class that the true one does not lead by MARGIN adds a
+ * squared hinge to the loss, which turns linear once its slope reaches MAX_SLOPE. */
 #include "improve.h"
 #include "kernels.h"
 #include "pool.h"
 
 #define MARGIN 6
-#define STEEPEST 16
-#define LEVELS (STEEPEST + 2 * REACH)
-#define TRIALS 4       /* idle units that are drawn anew in one iteration */
-#define TRIAL_WEIGHT 3 /* with which a class is supposed to read one */
+#define MAX_SLOPE 16
+#define BINS (MAX_SLOPE + 2 * MAX_DELTA)
+#define TRIALS 4       /* idle units, which no output reads, drawn anew in one iteration */
+#define TRIAL_WEIGHT 3 /* such a unit trains as if one class read it with this weight */
 #define TRIAL_LINKS 3
 #define ROW_DRAWS 32
 
@@ -63,8 +64,8 @@ static int is_live(const dgann_distributed *run, size_t unit)
     return live;
 }
 
-/* A source that nothing else reads costs extra: an input as much again, and a hidden unit that
- * and its own connections. */
+/* Sets the penalty for a connection to each source. It is doubled if no other unit reads the
+ * source, and for such a hidden unit it also covers the unit's own connections. */
 static void set_prices(dgann_distributed *run, size_t visited)
 {
     int32_t *prices = ((score_state *)run->own)->prices;
@@ -83,11 +84,11 @@ static void set_prices(dgann_distributed *run, size_t visited)
 
 static int32_t hinge(int32_t shortfall)
 {
-    const int32_t slope = max32(0, min32(shortfall, STEEPEST));
+    const int32_t slope = max32(0, min32(shortfall, MAX_SLOPE));
     return slope * (2 * shortfall - slope + 1) >> 1;
 }
 
-/* The costs of a hidden unit. An idle one is supposed to be off, and read by class `trial`. */
+/* Finds a hidden unit's costs. An idle unit is treated as off, and as read by class `trial`. */
 static void find_costs(dgann_kernels kernels, dgann_distributed *run, size_t unit, size_t trial,
                        int trial_weight)
 {
@@ -158,7 +159,7 @@ static void visit_hidden(dgann_distributed *run, subproblem *problem)
         find_costs_dispatch(run->table.kernels, run, unit, 0, 0);
         dgann_improve_breed(run, problem);
     } else {
-        /* It trains at half price, as though one class read it. Any class may then take it up. */
+        /* It trains with half the penalty, as if one class read it. Then any class may connect. */
         const size_t trial = (size_t)dgann_random_below(&run->random, run->outputs);
         const int weight = dgann_random_below(&run->random, 2) ? TRIAL_WEIGHT : -TRIAL_WEIGHT;
         state->trials++;
@@ -166,14 +167,14 @@ static void visit_hidden(dgann_distributed *run, subproblem *problem)
         draw_unit(run, unit);
         for (size_t j = 0; j < run->inputs; j++) state->prices[j] >>= 1;
     }
-    dgann_improve_refine(run, problem, live ? LIVE_MOVES : IDLE_MOVES);
-    dgann_distributed_settle(run, unit, unit + 1u);
+    dgann_improve_local_search(run, problem, live ? LIVE_MOVES : IDLE_MOVES);
+    dgann_distributed_propagate(run, unit, unit + 1u);
     if (live) update_scores(run, 0, run->outputs);
 }
 
-/* Tallies, by source, where each row lies on the slope of the loss as `output` rises. The slope
- * at a level is level - REACH, held from 0 to STEEPEST. A row that falls as it rises is a mirror
- * image of one that climbs, less one at the top level. */
+/* Fills a histogram, for each source, of the hinges' slopes as `output` rises. A bin's slope is
+ * bin_index - MAX_DELTA, held from 0 to MAX_SLOPE. A hinge that falls, on a row of this class, is
+ * entered as its mirror image, and the top bin loses one to make the slope negative. */
 static void tally_slopes(dgann_distributed *run, size_t output)
 {
     const score_state *state = run->own;
@@ -181,46 +182,49 @@ static void tally_slopes(dgann_distributed *run, size_t output)
     const size_t width = tally_width(run), room = row_room(table);
     const int16_t *scores = scores_of(run, output);
     int32_t *tallies = run->tallies;
-    for (size_t i = 0; i < (LEVELS + 1u) * width; i++) tallies[i] = 0;
+    for (size_t i = 0; i < (BINS + 1u) * width; i++) tallies[i] = 0;
     for (size_t row = 0; row < table->rows; row++) {
         const int32_t lead = (int32_t)state->truths[row] - MARGIN;
         if (state->classes[row] != output) {
-            const int32_t level = min32(scores[row] - lead + REACH, LEVELS - 1);
-            if (level > 0)
-                bitset_tally(tallies + (size_t)level * width, table, row, ALL_ROWS, width, 1);
+            const int32_t bin_index = min32(scores[row] - lead + MAX_DELTA, BINS - 1);
+            if (bin_index > 0)
+                bitset_tally(tallies + (size_t)bin_index * width, table, row, ALL_ROWS, width, 1);
             continue;
         }
         int32_t rivals = 0;
         for (size_t k = 0; k < class_count(run); k++) {
-            const int32_t level = STEEPEST - 1 + REACH - (state->scores[k * room + row] - lead);
-            if (k == output || level >= LEVELS - 1) continue;
-            if (level > 0)
-                bitset_tally(tallies + (size_t)level * width, table, row, ALL_ROWS, width, 1);
+            const int32_t bin_index =
+                MAX_SLOPE - 1 + MAX_DELTA - (state->scores[k * room + row] - lead);
+            if (k == output || bin_index >= BINS - 1) continue;
+            if (bin_index > 0)
+                bitset_tally(tallies + (size_t)bin_index * width, table, row, ALL_ROWS, width, 1);
             rivals++;
         }
         if (rivals > 0)
-            bitset_tally(tallies + (LEVELS - 1) * width, table, row, ALL_ROWS, width, -rivals);
+            bitset_tally(tallies + (BINS - 1) * width, table, row, ALL_ROWS, width, -rivals);
     }
 }
 
-/* Once the tallies are summed twice from the top level down, a slope is a difference of two. */
+/* Finds the loss at each delta. `summed` is the histogram, summed twice from the top bin down, so
+ * the total slope at a delta is the difference of two entries. */
 static void hinge_losses(int32_t *losses, const int32_t *summed, size_t stride)
 {
     losses[0] = 0;
-    for (size_t t = 1, level = 2 * REACH; t < SHIFTS; t++, level--)
-        losses[t] = losses[t - 1u] + summed[level * stride] - summed[(level + STEEPEST) * stride];
+    for (size_t t = 1, bin_index = 2 * MAX_DELTA; t < DELTAS; t++, bin_index--)
+        losses[t] =
+            losses[t - 1u] + summed[bin_index * stride] - summed[(bin_index + MAX_SLOPE) * stride];
 }
 
-static void refine_output(dgann_kernels kernels, move *best, dgann_distributed *run,
-                          const subproblem *problem)
+static void find_output_move(dgann_kernels kernels, move *best, dgann_distributed *run,
+                             const subproblem *problem)
 {
     (void)kernels;
     const size_t width = tally_width(run);
-    int32_t all[SHIFTS], on[SHIFTS];
+    int32_t all[DELTAS], on[DELTAS];
     tally_slopes(run, problem->unit - run->hidden);
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t level = LEVELS - 1; level > 0; level--) {
-            int32_t *tallies = run->tallies + level * width;
+        for (size_t bin_index = BINS - 1; bin_index > 0; bin_index--) {
+            int32_t *tallies = run->tallies + bin_index * width;
             for (size_t j = 0; j < width; j++) tallies[j] += tallies[width + j];
         }
     }
@@ -231,7 +235,7 @@ static void refine_output(dgann_kernels kernels, move *best, dgann_distributed *
     }
 }
 
-DGANN_VECTORISED(refine_output, (move * best, dgann_distributed *run, const subproblem *problem),
+DGANN_VECTORISED(find_output_move, (move * best, dgann_distributed *run, const subproblem *problem),
                  (best, run, problem))
 
 static void visit_output(dgann_distributed *run, subproblem *problem)
@@ -241,7 +245,7 @@ static void visit_output(dgann_distributed *run, subproblem *problem)
     for (int moves = 0; moves < OUTPUT_MOVES; moves++) {
         move best;
         dgann_move_open(&best, run, 0);
-        refine_output_dispatch(run->table.kernels, &best, run, problem);
+        find_output_move_dispatch(run->table.kernels, &best, run, problem);
         if (dgann_move_make(run, problem->unit, &best) == 0) break;
         update_scores(run, output, output + 1u);
     }
@@ -284,7 +288,7 @@ void dgann_scores_lay_out(dgann_distributed *run)
     run->rules = DGANN_SCORE_RULES;
     run->visit = visit;
     dgann_distributed_lay_out(run);
-    dgann_improve_lay_out(run, (LEVELS + 1) * (uint32_t)tally_width(run) + classes);
+    dgann_improve_lay_out(run, (BINS + 1) * (uint32_t)tally_width(run) + classes);
     score_state *state = run->own = dgann_distributed_take(run, sizeof *state);
     if (state == NULL) return;
     state->scores = dgann_distributed_take(run, room * classes * 2u);
@@ -310,7 +314,7 @@ dgann_status dgann_distributed_init_scores(dgann_distributed **result, void *are
         if (k == class_count(run)) return DGANN_ERR_CONFIG;
         ((score_state *)run->own)->classes[row] = k;
     }
-    dgann_distributed_settle(run, 0, run->hidden);
+    dgann_distributed_propagate(run, 0, run->hidden);
     update_scores(run, 0, run->outputs);
     dgann_distributed_record(run, wrong_row_count(run), 0);
     *result = run;

@@ -21,14 +21,14 @@ static int32_t float_to_fixed(int32_t bits, int scale)
 }
 
 static int16_t feature_value(const dgann_encoding *encoding, const dgann_feature *feature,
-                             int is_float, int is_level, int32_t reading)
+                             int is_float, int is_scaled, int32_t reading)
 {
     const int32_t sentinel = encoding->input_type == DGANN_INT16 ? INT16_MIN : INT32_MIN;
     const int missing = is_float ? (reading & INT32_MAX) > 0x7F800000 : reading == sentinel;
     const int32_t fixed = is_float ? float_to_fixed(reading, feature->scale)
                                    : integer_to_fixed(reading, feature->scale);
     const int32_t offset = fixed - feature->centre;
-    if (is_level) return (int16_t)(clamp32(offset, encoding->limit) & -(int32_t)!missing);
+    if (is_scaled) return (int16_t)(clamp32(offset, encoding->limit) & -(int32_t)!missing);
 
     const int32_t flag = missing ? 3 : (offset >= 0) + (offset > 0);
     return (int16_t)(encoding->on & -((int32_t)feature->test >> flag & 1));
@@ -53,9 +53,9 @@ static void encode_rows(dgann_kernels kernels, int16_t *DGANN_RESTRICT inputs,
     for (uint16_t i = 0; i < encoding->count; i++, inputs += rows) {
         const dgann_feature *feature = &encoding->features[i];
         const int32_t *column = readings + feature->column * column_stride;
-#define ENCODE_AS(is_float, is_level)                                                              \
+#define ENCODE_AS(is_float, is_scaled)                                                             \
     for (size_t r = 0; r < rows; r++)                                                              \
-    inputs[r] = feature_value(encoding, feature, is_float, is_level, column[r * row_stride])
+    inputs[r] = feature_value(encoding, feature, is_float, is_scaled, column[r * row_stride])
         if (is_float && feature->test == DGANN_LEVEL)
             ENCODE_AS(1, 1);
         else if (is_float)

@@ -7,8 +7,8 @@
 
 static size_t tally_room(const dgann_distributed *run)
 {
-    (void)run; /* on a chip */
-    return (2u * REACH + WIDEST_RAMP - 1u) * DGANN_TALLY_WIDTH(run->sources);
+    (void)run; /* DGANN_TALLY_WIDTH ignores it on a chip */
+    return (2u * MAX_DELTA + WIDEST_RAMP - 1u) * DGANN_TALLY_WIDTH(run->sources);
 }
 
 void dgann_improve_lay_out(dgann_distributed *run, uint32_t tallies)
@@ -19,30 +19,29 @@ void dgann_improve_lay_out(dgann_distributed *run, uint32_t tallies)
         dgann_distributed_take(run, (tallies > 0 ? tallies : (uint32_t)tally_room(run)) * 4u);
 }
 
-static int32_t genotype_price(const dgann_distributed *run, const subproblem *problem,
-                              const int8_t *genes)
+static int32_t genotype_penalty(const dgann_distributed *run, const subproblem *problem,
+                                const int8_t *genes)
 {
-    int32_t price = 0;
+    int32_t penalty = 0;
     for (size_t j = 0; run->price != 0 && j < problem->sources; j++)
-        price += link_price(run, problem, j, genes[j]);
-    return price;
+        penalty += link_penalty(run, problem, j, genes[j]);
+    return penalty;
 }
 
-/* A histogram of the first `count` chosen rows' costs, by their sums from `bottom` to `last` more.
- */
-static void tally_levels(dgann_distributed *run, size_t count, int bottom, unsigned last)
+/* Fills bins 0 to `last` with the first `count` chosen rows' costs. A sum of `bottom` is bin 0. */
+static void fill_histogram(dgann_distributed *run, size_t count, int bottom, unsigned last)
 {
     const int16_t *sums = run->sums;
     const int32_t *costs = run->costs;
     int32_t *histogram = run->tallies;
-    for (unsigned level = 0; level <= last; level++) histogram[level] = 0;
+    for (unsigned bin_index = 0; bin_index <= last; bin_index++) histogram[bin_index] = 0;
     for (const uint16_t *row = run->chosen, *end = row + count; row != end; row++) {
-        const unsigned level = (unsigned)(sums[*row] - bottom);
-        if (level <= last) histogram[level] += costs[*row];
+        const unsigned bin_index = (unsigned)(sums[*row] - bottom);
+        if (bin_index <= last) histogram[bin_index] += costs[*row];
     }
 }
 
-/* The genotype's loss and price with its best bias, over the first `count` chosen rows. */
+/* The genotype's loss and penalty with its best bias, over the first `count` chosen rows. */
 static int32_t score(int16_t *bias, dgann_distributed *run, const subproblem *problem,
                      const int8_t *genes, size_t count)
 {
@@ -54,20 +53,20 @@ static int32_t score(int16_t *bias, dgann_distributed *run, const subproblem *pr
     dgann_bitset_sums(run->sums, &run->table, 0, genes, problem->sources, (int16_t)-lowest);
 
     /* Of equal thresholds take the highest or the lowest, by a coin. */
-    const int32_t slack = (int32_t)(dgann_random(&run->random) & 1u);
+    const int32_t tie_break = (int32_t)(dgann_random(&run->random) & 1u);
     int32_t loss = 0, best = 0;
     int threshold = span + 1;
-    for (int level = span; level >= 0;) {
-        /* On a chip the histogram has room for only some of the levels at a time. */
-        const int bottom = (int)max32(0, level + 1 - (int32_t)tally_room(run));
-        tally_levels(run, count, bottom, (unsigned)(level - bottom));
-        for (; level >= bottom; level--) {
-            loss += run->tallies[level - bottom];
-            if (loss < best + slack) best = loss, threshold = level;
+    for (int sum = span; sum >= 0;) {
+        /* On a chip the histogram has room for only some of the bins at a time. */
+        const int bottom = (int)max32(0, sum + 1 - (int32_t)tally_room(run));
+        fill_histogram(run, count, bottom, (unsigned)(sum - bottom));
+        for (; sum >= bottom; sum--) {
+            loss += run->tallies[sum - bottom];
+            if (loss < best + tie_break) best = loss, threshold = sum;
         }
     }
     *bias = (int16_t)(-lowest - threshold);
-    return best + genotype_price(run, problem, genes);
+    return best + genotype_penalty(run, problem, genes);
 }
 
 static void mutate(dgann_distributed *run, int8_t *genes, size_t sources)
@@ -86,7 +85,7 @@ void dgann_improve_breed(dgann_distributed *run, const subproblem *problem)
 {
     const size_t unit = problem->unit, genes = gene_count(run);
     int8_t *installed = installed_in(run, unit);
-    int32_t to_beat = genotype_price(run, problem, installed) + 1;
+    int32_t to_beat = genotype_penalty(run, problem, installed) + 1;
     size_t count = 0;
     dgann_distributed_sums(run, unit);
     for (size_t row = 0; row < run->table.rows; row++) {
@@ -97,9 +96,9 @@ void dgann_improve_breed(dgann_distributed *run, const subproblem *problem)
     copy_genes(pool_of(run, unit), installed, genes);
     for (size_t slot = 0; slot < run->pool; slot++) {
         int8_t *child = run->brood + slot * genes;
-        const int8_t *mother = dgann_pool_contest(run, unit);
+        const int8_t *mother = dgann_pool_tournament(run, unit);
         int16_t bias;
-        dgann_pool_cross(run, child, child, mother, dgann_pool_contest(run, unit));
+        dgann_pool_cross(run, child, child, mother, dgann_pool_tournament(run, unit));
         mutate(run, child, problem->sources);
         run->keys[slot] = score(&bias, run, problem, child, count);
         if (run->keys[slot] >= to_beat) continue;
@@ -107,40 +106,40 @@ void dgann_improve_breed(dgann_distributed *run, const subproblem *problem)
         copy_genes(installed, child, genes);
         run->biases[unit] = bias;
     }
-    dgann_pool_succeed(run, unit, 1);
+    dgann_pool_replace(run, unit, 1);
 }
 
 void dgann_move_open(move *best, dgann_distributed *run, int sideways)
 {
     best->gain = -sideways;
     best->source = -1;
-    best->off_start = (uint8_t)dgann_random_below(&run->random, SHIFTS);
-    best->on_start = (uint8_t)dgann_random_below(&run->random, SHIFTS);
+    best->off_start = (uint8_t)dgann_random_below(&run->random, DELTAS);
+    best->on_start = (uint8_t)dgann_random_below(&run->random, DELTAS);
 }
 
 void dgann_move_consider(move *best, const dgann_distributed *run, const subproblem *problem,
                          size_t source, const int32_t *all, const int32_t *on)
 {
     const int weight = installed_in(run, problem->unit)[source], limit = run->weight_limit;
-    const int32_t now = all[REACH] + link_price(run, problem, source, weight) * problem->ramp;
+    const int32_t now = all[MAX_DELTA] + link_penalty(run, problem, source, weight) * problem->ramp;
     int32_t lowest_on = on[0];
-    for (int t = 1; t < SHIFTS; t++) lowest_on = min32(lowest_on, on[t]);
-    for (int i = 0, off_at = best->off_start; i < SHIFTS; i++, off_at++) {
-        if (off_at == SHIFTS) off_at = 0;
+    for (int t = 1; t < DELTAS; t++) lowest_on = min32(lowest_on, on[t]);
+    for (int i = 0, off_at = best->off_start; i < DELTAS; i++, off_at++) {
+        if (off_at == DELTAS) off_at = 0;
         const int32_t allowance = now - (all[off_at] - on[off_at]);
         if (allowance - lowest_on <= best->gain) continue;
-        for (int k = 0, on_at = best->on_start; k < SHIFTS; k++, on_at++) {
-            if (on_at == SHIFTS) on_at = 0;
+        for (int k = 0, on_at = best->on_start; k < DELTAS; k++, on_at++) {
+            if (on_at == DELTAS) on_at = 0;
             int32_t gain = allowance - on[on_at];
             if (gain <= best->gain) continue;
             const int moved = weight + on_at - off_at;
-            gain -= link_price(run, problem, source, moved) * problem->ramp;
+            gain -= link_penalty(run, problem, source, moved) * problem->ramp;
             if (gain <= best->gain || abs32(moved) > limit) continue;
-            if (off_at == REACH && on_at == REACH) continue;
+            if (off_at == MAX_DELTA && on_at == MAX_DELTA) continue;
             best->gain = gain;
             best->source = (int)source;
-            best->off_shift = (int8_t)(off_at - REACH);
-            best->on_shift = (int8_t)(on_at - REACH);
+            best->off_delta = (int8_t)(off_at - MAX_DELTA);
+            best->on_delta = (int8_t)(on_at - MAX_DELTA);
         }
     }
 }
@@ -149,29 +148,29 @@ int32_t dgann_move_make(dgann_distributed *run, size_t unit, const move *best)
 {
     if (best->source < 0) return 0;
     int8_t *gene = installed_in(run, unit) + best->source;
-    *gene = (int8_t)(*gene + best->on_shift - best->off_shift);
-    const int32_t bias = run->biases[unit] + best->off_shift;
+    *gene = (int8_t)(*gene + best->on_delta - best->off_delta);
+    const int32_t bias = run->biases[unit] + best->off_delta;
     run->biases[unit] = (int16_t)clamp32(bias, DGANN_DISTRIBUTED_MAX_MASS);
     return best->gain;
 }
 
-/* A row at `level` pays its cost once for each step that level + shift is past REACH, up to `ramp`
- * steps, so each further shift adds a sliding window of the tallies. They lie `stride` apart. */
+/* A row's loss is its cost times how far bin_index + delta passes MAX_DELTA, up to `ramp`. So each
+ * further delta adds the sum of a sliding window of bins. The bins lie `stride` apart. */
 static void ramp_losses(int32_t *losses, const int32_t *tallies, size_t stride, int ramp)
 {
-    const int32_t *oldest = tallies + (size_t)(2 * REACH + ramp - 1) * stride, *newest = oldest;
+    const int32_t *oldest = tallies + (size_t)(2 * MAX_DELTA + ramp - 1) * stride, *newest = oldest;
     int32_t window = 0;
     for (int step = 1; step < ramp; step++) window += *(newest -= stride);
     losses[0] = 0;
-    for (int t = 1; t < SHIFTS; t++) {
+    for (int t = 1; t < DELTAS; t++) {
         window += *(newest -= stride);
         losses[t] = losses[t - 1] + window;
         window -= *(oldest -= stride);
     }
 }
 
-/* Lists the rows whose loss a move can change, and leaves their levels in run->sums. */
-static size_t choose_near_rows(dgann_distributed *run, const subproblem *problem, int levels)
+/* Lists the rows whose loss a move can change, and leaves their bins in run->sums. */
+static size_t choose_near_rows(dgann_distributed *run, const subproblem *problem, int bins)
 {
     const size_t rows = run->table.rows;
     const int32_t *DGANN_RESTRICT costs = run->costs;
@@ -179,8 +178,9 @@ static size_t choose_near_rows(dgann_distributed *run, const subproblem *problem
     uint16_t *DGANN_RESTRICT chosen = run->chosen;
     size_t count = 0;
     for (size_t row = 0; row < rows; row++) {
-        const int level = sums[row] + REACH + (costs[row] > 0 ? 0 : problem->ramp - 1);
-        sums[row] = (int16_t)(costs[row] != 0 && (unsigned)level < (unsigned)levels ? level : -1);
+        const int bin_index = sums[row] + MAX_DELTA + (costs[row] > 0 ? 0 : problem->ramp - 1);
+        sums[row] =
+            (int16_t)(costs[row] != 0 && (unsigned)bin_index < (unsigned)bins ? bin_index : -1);
     }
     for (size_t row = 0; row < rows; row++) {
         chosen[count] = (uint16_t)row;
@@ -189,14 +189,14 @@ static size_t choose_near_rows(dgann_distributed *run, const subproblem *problem
     return count;
 }
 
-/* Tallies the costs of the first `count` chosen rows by level, for `width` columns from `first`. */
+/* Tallies the costs of the first `count` chosen rows by bin, for `width` columns from `first`. */
 static void tally_rows(dgann_kernels kernels, dgann_distributed *run, size_t count, int first,
-                       size_t width, int levels)
+                       size_t width, int bins)
 {
     (void)kernels;
     const bit_table *table = &run->table;
     int32_t *tallies = run->tallies;
-    for (size_t i = 0; i < (size_t)levels * width; i++) tallies[i] = 0;
+    for (size_t i = 0; i < (size_t)bins * width; i++) tallies[i] = 0;
     for (size_t i = 0; i < count; i++) {
         const size_t row = run->chosen[i];
         bitset_tally(tallies + (size_t)run->sums[row] * width, table, row, first, width,
@@ -204,34 +204,34 @@ static void tally_rows(dgann_kernels kernels, dgann_distributed *run, size_t cou
     }
 }
 
-static void refine(dgann_kernels kernels, move *best, dgann_distributed *run,
-                   const subproblem *problem)
+static void find_move(dgann_kernels kernels, move *best, dgann_distributed *run,
+                      const subproblem *problem)
 {
-    const int levels = 2 * REACH + problem->ramp - 1;
+    const int bins = 2 * MAX_DELTA + problem->ramp - 1;
     const size_t width = DGANN_TALLY_WIDTH(problem->sources);
-    int32_t all[SHIFTS], on[SHIFTS];
+    int32_t all[DELTAS], on[DELTAS];
     dgann_distributed_sums(run, problem->unit);
-    const size_t count = choose_near_rows(run, problem, levels);
-    tally_rows(kernels, run, count, ALL_ROWS, width, levels);
+    const size_t count = choose_near_rows(run, problem, bins);
+    tally_rows(kernels, run, count, ALL_ROWS, width, bins);
     ramp_losses(all, run->tallies, width, problem->ramp);
     size_t source = (size_t)dgann_random_below(&run->random, (uint32_t)problem->sources);
     for (size_t i = 0; i < problem->sources; i++, source++) {
         if (source == problem->sources) source = 0;
-        if (width == 1) tally_rows(kernels, run, count, (int)source, width, levels);
+        if (width == 1) tally_rows(kernels, run, count, (int)source, width, bins);
         ramp_losses(on, run->tallies + (width == 1 ? 0 : source + 1u), width, problem->ramp);
         dgann_move_consider(best, run, problem, source, all, on);
     }
 }
 
-DGANN_VECTORISED(refine, (move * best, dgann_distributed *run, const subproblem *problem),
+DGANN_VECTORISED(find_move, (move * best, dgann_distributed *run, const subproblem *problem),
                  (best, run, problem))
 
-void dgann_improve_refine(dgann_distributed *run, const subproblem *problem, int moves)
+void dgann_improve_local_search(dgann_distributed *run, const subproblem *problem, int moves)
 {
     for (int made = 0; made < moves; made++) {
         move best;
         dgann_move_open(&best, run, made == 0);
-        refine_dispatch(run->table.kernels, &best, run, problem);
+        find_move_dispatch(run->table.kernels, &best, run, problem);
         if (dgann_move_make(run, problem->unit, &best) == 0) return;
     }
 }

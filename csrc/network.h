@@ -17,7 +17,8 @@ static inline uint32_t weight_count(const dgann_network *network)
     return count;
 }
 
-/* A unit's sum stays within 32 bits, whatever its sources hold, if its mass is at most this. */
+/* A unit's mass is the L1 norm of its weights, plus its bias as a weight on a source of 2^15. Its
+ * sum stays within 32 bits, whatever its sources hold, if its mass is at most this. */
 #define NARROW_MASS 65535
 
 static inline int32_t unit_mass(int32_t bias, const int16_t *weights, uint16_t count)

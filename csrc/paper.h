@@ -54,7 +54,7 @@ static inline int doubled_bias(const dgann_distributed *run, const int8_t *genes
 /* Marks a unit and all that it has a path to: the hidden units that are not its legal sources. */
 void dgann_paper_mark_illegal(dgann_distributed *run, size_t unit);
 
-/* Settles the network, inverts each unit in turn, and lists the wrong rows. */
+/* Runs the network, inverts each unit in turn, and lists the wrong rows. */
 void dgann_paper_analyse(dgann_distributed *run);
 
 /* Writes a genotype's key, and returns its total of disturbing links. Needs the unit's marks. */

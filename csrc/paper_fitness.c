@@ -13,7 +13,7 @@ typedef struct {
     int beta;                 /* the unit's own distance from the threshold */
 } row_links;
 
-/* Those that do not depend on the row. */
+/* The counts of links that do not depend on the row. */
 typedef struct {
     int legal;              /* Q */
     int internal, lightest; /* S */
@@ -263,7 +263,7 @@ void dgann_paper_analyse(dgann_distributed *run)
 {
     const bit_table *table = &run->table;
     paper_state *state = run->own;
-    dgann_distributed_settle(run, 0, run->units);
+    dgann_distributed_propagate(run, 0, run->units);
     for (size_t position = 0; position < run->units; position++) {
         const size_t missed = unit_column(run, unit_at(run, position), MISSED);
         dgann_distributed_invert(run, position, run->units);

@@ -1,6 +1,6 @@
 #include "pool.h"
 
-const int8_t *dgann_pool_contest(dgann_distributed *run, size_t unit)
+const int8_t *dgann_pool_tournament(dgann_distributed *run, size_t unit)
 {
     const uint32_t one = dgann_random_below(&run->random, run->pool);
     const uint32_t other = dgann_random_below(&run->random, run->pool - 1u);
@@ -20,7 +20,7 @@ void dgann_pool_cross(dgann_distributed *run, int8_t *first, int8_t *second, con
     }
 }
 
-void dgann_pool_succeed(dgann_distributed *run, size_t unit, size_t terms)
+void dgann_pool_replace(dgann_distributed *run, size_t unit, size_t terms)
 {
     const size_t genes = gene_count(run), size = run->pool;
     const int32_t *keys = run->keys;

@@ -9,11 +9,11 @@ static inline void copy_genes(int8_t *to, const int8_t *from, size_t count)
     for (size_t j = 0; j < count; j++) to[j] = from[j];
 }
 
-/* The better of two different genotypes of a unit's pool: linear ranking at a pressure of 2. */
-const int8_t *dgann_pool_contest(dgann_distributed *run, size_t unit);
+/* Picks the better of two different genotypes of a pool: linear ranking at a pressure of 2. */
+const int8_t *dgann_pool_tournament(dgann_distributed *run, size_t unit);
 
-/* Gives each gene of `mother` to one child and that of `father` to the other, by a fair coin.
- * If the two children are the same array, it gets the first child. */
+/* Uniform crossover: a fair coin gives each gene of `mother` to one child, and that of `father` to
+ * the other. If the two children are the same array, it gets the first child. */
 void dgann_pool_cross(dgann_distributed *run, int8_t *first, int8_t *second, const int8_t *mother,
                       const int8_t *father);
 
@@ -25,6 +25,6 @@ static inline int key_is_lower(const int32_t *key, const int32_t *other, size_t 
 }
 
 /* The brood replaces a unit's pool, in the order of run->keys, with ties by slot. */
-void dgann_pool_succeed(dgann_distributed *run, size_t unit, size_t terms);
+void dgann_pool_replace(dgann_distributed *run, size_t unit, size_t terms);
 
 #endif

@@ -1,6 +1,6 @@
 """The paper's quantities and fitness cases, on networks small enough to work out here.
 
-These read the twin. test_distributed_core.py holds C to the same runs, choice for choice.
+These read the twin. test_distributed.py holds C to the same runs, choice for choice.
 A genotype is its weights from the inputs, then from the hidden units, then its bias, on sources of +-1.
 """
 

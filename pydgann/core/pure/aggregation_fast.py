@@ -1,4 +1,4 @@
-"""Twin of csrc/aggregation_fast.c. Memory is plentiful here, so the draws are kept."""
+"""Twin of csrc/aggregation_fast.c, the evolution strategy. Unlike C, it keeps the draws in memory."""
 
 from operator import mul
 
@@ -30,34 +30,34 @@ class FastRun(Run):
         self.begin_attempt()
         self.begin_step()
 
-    def against_chance(self, dot: int, rate_bits: int) -> int:
+    def relative_to_random(self, dot: int, rate_bits: int) -> int:
         return (dot >> 12) * (2**24 // self._genes) * 9 * ((2 << rate_bits) - 1) >> 24
 
     def stretch(self, trial: list[int]) -> list[int]:
         for path, rate_bits in zip(self._paths, RATE_BITS, strict=True):
-            pull = self.against_chance(sum(map(mul, path, trial)), rate_bits) >> 2
-            trial = clamp_all([t + (pull * p >> 16) for t, p in zip(trial, path, strict=True)], STRETCH_LIMIT)
+            coefficient = self.relative_to_random(sum(map(mul, path, trial)), rate_bits) >> 2
+            trial = clamp_all(
+                [t + (coefficient * p >> 16) for t, p in zip(trial, path, strict=True)], STRETCH_LIMIT
+            )
         return clamp_all([t * self._range >> DRAW_BITS for t in trial], INCREMENT_LIMIT)
 
     def propose(self, index: int) -> list[int]:
         return self.stretch(self._draws[index])
 
-    def blend_winners(self) -> list[int]:
+    def recombine(self) -> list[int]:
         winners = [min(first, first + 1, key=self._losses.__getitem__) for first in range(0, BATCH, 2)]
-        blend = [0] * self._genes
+        mean = [0] * self._genes
         for halvings, pair in enumerate(ranked([self._losses[winner] for winner in winners]), 1):
-            blend = [
-                b + (draw >> halvings) for b, draw in zip(blend, self._draws[winners[pair]], strict=True)
-            ]
-        return blend
+            mean = [b + (draw >> halvings) for b, draw in zip(mean, self._draws[winners[pair]], strict=True)]
+        return mean
 
-    def extend_paths(self, blend: list[int]) -> None:
+    def update_paths(self, mean: list[int]) -> None:
         for path, rate_bits in zip(self._paths, RATE_BITS, strict=True):
-            path[:] = [p + shift_rounded(b - p, rate_bits) for p, b in zip(path, blend, strict=True)]
+            path[:] = [p + shift_rounded(b - p, rate_bits) for p, b in zip(path, mean, strict=True)]
 
     def adapt_range(self) -> None:
         length = sum(p * p for p in self._paths[0])
-        excess = clamp(self.against_chance(length, RATE_BITS[0]) - RATIO_ONE, 2 * RATIO_ONE)
+        excess = clamp(self.relative_to_random(length, RATE_BITS[0]) - RATIO_ONE, 2 * RATIO_ONE)
         self._range = clamp(self._range + (self._range * excess >> 19), MAX_RANGE)
 
     def begin_attempt(self) -> None:
@@ -85,9 +85,9 @@ class FastRun(Run):
             self._draws += [draws, [-draw for draw in draws]]
 
     def finish_step(self) -> None:
-        blend = self.blend_winners()
-        self._sum = self.add(self.stretch(blend))
-        self.extend_paths(blend)
+        mean = self.recombine()
+        self._sum = self.add(self.stretch(mean))
+        self.update_paths(mean)
         self.adapt_range()
         self.restart_if_stuck()
         self._steps += 1

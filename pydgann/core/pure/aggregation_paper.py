@@ -56,8 +56,8 @@ class PaperRun(Run):
         winner, loser = sorted((one, other), key=self._losses.__getitem__)
         parents = list(zip(self._members[winner], self._members[loser], strict=True))
         for _ in range(self._config.retries):
-            reach = self._random.below(FRACTION_ONE)
-            child = [better + ((better - worse) * reach >> FRACTION_BITS) for better, worse in parents]
+            fraction = self._random.below(FRACTION_ONE)
+            child = [better + ((better - worse) * fraction >> FRACTION_BITS) for better, worse in parents]
             if max(map(abs, child)) <= self.range():
                 self._members[loser] = child
                 self.enqueue(loser)

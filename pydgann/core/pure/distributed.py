@@ -60,7 +60,7 @@ class Run(ABC):
     def sums(self, unit: int) -> list[int]:
         return self.table.sums(self.installed[unit][:-1], self.biases[unit])
 
-    def settle(self, start: int, stop: int) -> None:
+    def propagate(self, start: int, stop: int) -> None:
         for unit in self.order[start:stop]:
             self.table.columns[self.inputs + unit] = self.table.fire(
                 self.installed[unit][:-1], self.biases[unit]
@@ -68,7 +68,7 @@ class Run(ABC):
 
     def invert(self, position: int, stop: int) -> None:
         self.table.columns[self.inputs + self.order[position]] ^= self.table.all_rows
-        self.settle(position + 1, stop)
+        self.propagate(position + 1, stop)
 
     def wrong_rows(self) -> list[int]:
         """A column for each output."""

@@ -58,6 +58,7 @@ class FastRun(Run):
             if not keep_network:
                 self.draw_unit(unit)
             self.pools[unit] = [self.draw_genes(unit, USUAL_LIMIT) for _ in range(self.config.pool)]
+        # For each output: each row's emphasis, negated where the output should be on.
         self.pulls = [
             [
                 EMPHASIS if state == 1 else -EMPHASIS if state else 0
@@ -65,7 +66,7 @@ class FastRun(Run):
             ]
             for matters, wanted in zip(self.matters, self.wanted, strict=True)
         ]
-        self.settle(0, self.units)
+        self.propagate(0, self.units)
 
     def reweight(self) -> None:
         for pulls, wrong in zip(self.pulls, self.wrong_rows(), strict=True):
@@ -102,7 +103,7 @@ class FastRun(Run):
         else:
             problem = Subproblem(unit, self.sources_of(unit), [self.price] * self.sources, ramp, costs)
             improve.breed(self, problem)
-            improve.refine(self, problem, MOVES)
-        self.settle(unit, self.hidden if is_hidden else unit + 1)
+            improve.local_search(self, problem, MOVES)
+        self.propagate(unit, self.hidden if is_hidden else unit + 1)
         if unit + 1 == self.units:
             self.close_iteration()

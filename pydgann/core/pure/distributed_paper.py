@@ -58,7 +58,7 @@ class PaperRun(Run):
 
     def select_parent(self, unit: int) -> Genotype:
         if self.random.below(100) + 100 < self.config.pressure:
-            return pool.contest(self, unit)
+            return pool.tournament(self, unit)
         return self.pools[unit][self.random.below(self.config.pool)]
 
     def mutated(self, parent: Genotype, places: list[int]) -> Genotype:
@@ -88,7 +88,7 @@ class PaperRun(Run):
         brood = self.breed(unit, legal)
         scores = [self.analysis.score(unit, legal, genes, stalled) for genes in brood]
         own_key, own_disturbing = self.analysis.score(unit, legal, installed, stalled)
-        for slot in pool.succeed(self, unit, brood, [key for key, _ in scores]):
+        for slot in pool.replace(self, unit, brood, [key for key, _ in scores]):
             genes, (key, disturbing) = brood[slot], scores[slot]
             if key > own_key or (self.restricted and key == own_key):
                 return
@@ -144,7 +144,7 @@ class PaperRun(Run):
                     genes[dropped] = 0
         self.install(unit, [*genes, self.random.within(self.weight_limit)])
 
-    def take_stock(self) -> None:
+    def analyse_and_age(self) -> None:
         old = self.analysis
         self.analysis = new = Analysis(self)
         for unit in range(self.units):
@@ -169,7 +169,7 @@ class PaperRun(Run):
             if self.isolated[unit] == ISOLATION_PERIOD:
                 self.isolated[unit] = 0
                 self.rewire(unit)
-        self.take_stock()
+        self.analyse_and_age()
         self.age += 1
         if self.errors < self.lowest_errors:
             self.lowest_errors, self.age = self.errors, 0

@@ -7,10 +7,10 @@ from pydgann.core.distributed import SCORE_MARGIN, BitTable, Config
 from pydgann.core.network import Activation
 from pydgann.core.pure import improve
 from pydgann.core.pure.distributed import Run
-from pydgann.core.pure.improve import COST_LIMIT, REACH, SHIFTS, Move, Subproblem
+from pydgann.core.pure.improve import COST_LIMIT, DELTAS, MAX_DELTA, Move, Subproblem
 
-STEEPEST = 16
-LEVELS = STEEPEST + 2 * REACH
+MAX_SLOPE = 16
+BINS = MAX_SLOPE + 2 * MAX_DELTA
 TRIALS = 4
 TRIAL_WEIGHT = 3
 TRIAL_LINKS = 3
@@ -23,7 +23,7 @@ OUTPUT_MOVES = 4
 def hinge(shortfall: int) -> int:
     if shortfall <= 0:
         return 0
-    slope = shortfall if shortfall < STEEPEST else STEEPEST
+    slope = shortfall if shortfall < MAX_SLOPE else MAX_SLOPE
     return slope * (2 * shortfall - slope + 1) >> 1
 
 
@@ -35,7 +35,7 @@ class ScoresRun(Run):
         self.trials = 0
         self.classes = [(table.row(row)[self.inputs :] + b"\1").index(1) for row in range(table.rows)]
         self.scores = [[0] * table.rows for _ in range(max(self.outputs, 2))]
-        self.settle(0, self.hidden)
+        self.propagate(0, self.hidden)
         self.update_scores(0, self.outputs)
         self.record(self.wrong_row_count())
 
@@ -95,24 +95,24 @@ class ScoresRun(Run):
             costs = self.find_costs(weights, 0)
             self.draw_unit(unit, costs)
             problem = Subproblem(unit, self.inputs, [price >> 1 for price in prices], 1, costs)
-        improve.refine(self, problem, LIVE_MOVES if live else IDLE_MOVES)
-        self.settle(unit, unit + 1)
+        improve.local_search(self, problem, LIVE_MOVES if live else IDLE_MOVES)
+        self.propagate(unit, unit + 1)
         if live:
             self.update_scores(0, self.outputs)
 
     def tally_slopes(self, output: int) -> list[int]:
-        tallies, top = [0] * LEVELS, LEVELS - 1
+        tallies, top = [0] * BINS, BINS - 1
         rivals = self.scores[:output] + self.scores[output + 1 :]
         rows = zip(self.classes, self.scores[output], self.truths, self.table.by_row(), strict=True)
         for row, (true_class, score, truth, sources) in enumerate(rows):
             lead = truth - SCORE_MARGIN
             if true_class != output:
-                if (level := score - lead + REACH) > 0:
-                    tallies[level if level < top else top] += sources
+                if (bin_index := score - lead + MAX_DELTA) > 0:
+                    tallies[bin_index if bin_index < top else top] += sources
                 continue
             for scores in rivals:
-                if (level := STEEPEST - 1 + REACH - scores[row] + lead) < top:
-                    tallies[max(level, 0)] += sources
+                if (bin_index := MAX_SLOPE - 1 + MAX_DELTA - scores[row] + lead) < top:
+                    tallies[max(bin_index, 0)] += sources
                     tallies[top] -= sources
         return tallies
 
@@ -122,10 +122,10 @@ class ScoresRun(Run):
             best, tallies = Move(self, problem, sideways=False), self.tally_slopes(output)
             slopes = (
                 sum(
-                    max(0, min(level + t - 2 * REACH, STEEPEST)) * tally
-                    for level, tally in enumerate(tallies)
+                    max(0, min(bin_index + t - 2 * MAX_DELTA, MAX_SLOPE)) * tally
+                    for bin_index, tally in enumerate(tallies)
                 )
-                for t in range(1, SHIFTS)
+                for t in range(1, DELTAS)
             )
             everywhere, *on = self.table.by_source(accumulate(slopes, initial=0))
             for source in range(self.sources):

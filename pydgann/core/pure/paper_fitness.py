@@ -42,13 +42,13 @@ class Analysis:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        run.settle(0, run.units)
+        run.propagate(0, run.units)
         self.missed: list[list[int]] = [[]] * run.units
         for position, unit in enumerate(run.order):
-            settled = run.table.columns[:]
+            unchanged = run.table.columns[:]
             run.invert(position, run.units)
             self.missed[unit] = run.wrong_rows()
-            run.table.columns = settled
+            run.table.columns = unchanged
         self.wrong_outputs = run.wrong_rows()
         self.wrong = reduce(or_, self.wrong_outputs)
         self.rows = run.table.set_rows(self.wrong)

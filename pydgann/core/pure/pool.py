@@ -6,7 +6,7 @@ from typing import Any
 from pydgann.core.pure.distributed import Genotype, Run
 
 
-def contest(run: Run, unit: int) -> Genotype:
+def tournament(run: Run, unit: int) -> Genotype:
     size = run.config.pool
     return run.pools[unit][min(run.random.below(size), run.random.below(size - 1))]
 
@@ -21,7 +21,7 @@ def cross(run: Run, mother: Genotype, father: Genotype) -> tuple[Genotype, Genot
     return first, second
 
 
-def succeed(run: Run, unit: int, brood: list[Genotype], keys: Sequence[Any]) -> list[int]:
+def replace(run: Run, unit: int, brood: list[Genotype], keys: Sequence[Any]) -> list[int]:
     """Returns the brood's slots, best first."""
     ranking = sorted(range(len(brood)), key=keys.__getitem__)
     run.pools[unit] = [brood[slot] for slot in ranking]

@@ -179,7 +179,7 @@ void run_restricted(const table_case *c, uint8_t kernels)
     run_as_published(c, kernels, 1);
 }
 
-/* ---- The aggregation GA ---- */
+/* ---- Coordinate descent, and ask and tell ---- */
 
 typedef struct {
     uint32_t seed, rows;
