@@ -2,6 +2,7 @@
 
 import math
 from random import Random
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -107,6 +108,41 @@ def test_weights_obey_their_strides_and_bounds(c_core, seed, count, loss):
     run.step(100)
     for old, new, stride in zip(weights, run.weights(), limits.strides, strict=True):
         assert (new % stride == 0 if stride else new == old) and -1024 <= new <= 2048
+
+
+def lasso_pass(columns, y, l1, first):
+    """One cyclic pass from zero on sum((y - Xw - b)^2) + l1 * sum(|w|), in floating point: w, then b."""
+    residuals, weights = [value - fmean(y) for value in y], [0.0] * len(columns)
+    for j in (*range(first, len(columns)), *range(first)):
+        mean = fmean(columns[j])
+        centred = [x - mean for x in columns[j]]
+        correlation = sum(x * r for x, r in zip(centred, residuals, strict=True))
+        shrunk = math.copysign(max(abs(correlation) - l1 / 2, 0), correlation)
+        weights[j] = shrunk / sum(x * x for x in centred)
+        residuals = [r - weights[j] * x for x, r in zip(centred, residuals, strict=True)]
+    return weights, fmean(y) - sum(w * fmean(column) for w, column in zip(weights, columns, strict=True))
+
+
+@pytest.mark.parametrize("price", [0, 40_000_000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_visit_to_a_linear_unit_is_a_pass_of_lasso_coordinate_descent(backend, seed, price):
+    random, truth, one = Random(seed), [0.2, -0.3, 0.4, 0.1, 0.0, 0.0], 2**10
+    shared = [random.gauss(300, 600) for _ in range(400)]  # correlates the inputs, and moves their means
+    rows = [[round(part + random.gauss(0, 1000)) for _ in truth] for part in shared]
+    y = [round(sum(w * x for w, x in zip(truth, row, strict=True)) + random.gauss(50, 100)) for row in rows]
+    network = Network(6, (), (Unit((0,) * 6, 0, Activation.LINEAR, 0, 10),))
+    examples = Examples(by_column(rows), by_column([[value] for value in y]), 400, Loss.SQUARED_ERROR)
+    run = start_fit(network, examples, seed=seed, keep_weights=True, backend=backend)
+    run.constrain(Limits(price=price), run.weights(), run.biases())
+    run.step(2)  # a sweep opens with momentum, of which there is none yet
+
+    # The core starts its pass at a random weight, so one of the six orders must match.
+    columns = list(zip(*rows, strict=True))
+    passes = [lasso_pass(columns, y, price / 2**8 * one, first) for first in range(6)]
+    weights, bias = min(passes, key=lambda found: math.dist([w * one for w in found[0]], run.weights()))
+    assert run.weights() == pytest.approx([w * one for w in weights], abs=1)
+    assert run.biases()[0] / one == pytest.approx(bias, abs=1)
+    assert (0 in weights) == (price > 0)
 
 
 def test_a_small_network_learns_a_sine(backend):
