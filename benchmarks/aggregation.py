@@ -1,12 +1,11 @@
-"""The aggregation GA beside pycma, SciPy's differential evolution and PyGAD, and beside its paper's claims.
+"""AggregationGA's trainers, each beside the peers that see what it sees, and beside its paper's claims.
 
-python benchmarks/aggregation.py [claims|tables|control|twin ...] [--seeds N] [--first-seed N]
+python benchmarks/aggregation.py [claims|descent|black-box|control|twin ...] [--seeds N] [--first-seed N]
 
 Every figure is a median over seeds, which are fresh unless --first-seed is given.
 """
 
 import argparse
-import math
 import os
 import random
 import sys
@@ -18,20 +17,21 @@ from statistics import fmean, median
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would add to the peers' CPU time
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
 
+import numpy as np
 import optimisers
 import systems
+from optimisers import MISS, Cost, Scorer
 from printing import print_table
 
 from pydgann import AggregationGA, Model, PaperRules
 
 Function = Callable[[float], float]
-Cost = tuple[float, float]  # evaluations and CPU seconds, or infinities for a miss
 
-MISS = (math.inf, math.inf)
 HELD_OUT = [(2 * i + 1) / 1000 - 1 for i in range(1000)]
 GOALS = (1e-2, 1e-3, 1e-4)
-PEER_SECONDS = 2.0
-PEER_SEEDS = 5
+SECONDS = 4.0  # of CPU, after which a search has missed its goals
+BLACK_BOX_SEEDS = 5
+TABLE_EVALUATIONS = 25_000  # for the claims, where the paper's rules do not set the number
 CONTROL_EVALUATIONS = 5_000
 # The function, its training inputs for a seed, the hidden units, and the paper's number of steps.
 EXAMPLES: dict[str, tuple[Function, Callable[[int], list[float]], int, int]] = {
@@ -59,16 +59,22 @@ def largest_weight(model: Model) -> float:
 
 
 def rivals(example: str, activation: str, seed: int) -> list[float]:
-    """Held-out errors at equal evaluations, then that number and the paper rules' largest weight."""
+    """The GAs' held-out errors at equal evaluations, then that number and the paper's largest weight."""
     function, inputs, hidden, steps = EXAMPLES[example]
     paper = AggregationGA((1, hidden, 1), activation, rules=PaperRules(steps=steps), seed=seed)
     models = [train(paper, function, inputs(seed))]
     # One step with many generations is a plain GA in a box. A generation scores about seven members.
     plain = [PaperRules(steps=1, generations=paper.evaluations // 7, range=box) for box in (5, 10, 32)]
-    for rules in (*plain, "fast"):
+    for rules in plain:
         ga = AggregationGA((1, hidden, 1), activation, rules=rules, seed=seed)
         models.append(train(ga, function, inputs(seed), paper.evaluations))
     return [*(held_out_error(m, function) for m in models), paper.evaluations, largest_weight(models[0])]
+
+
+def descent_error(example: str, activation: str, seed: int) -> float:
+    function, inputs, hidden, _ = EXAMPLES[example]
+    ga = AggregationGA((1, hidden, 1), activation, seed=seed)
+    return held_out_error(train(ga, function, inputs(seed), TABLE_EVALUATIONS), function)
 
 
 def claims(seeds: range) -> None:
@@ -79,20 +85,26 @@ def claims(seeds: range) -> None:
             cells = [f"{median(column):.2g}" for column in errors]
             rows.append([f"{example}, {activation}", *cells, f"{median(spent):,.0f}", f"{max(weights):.0f}"])
     boxes = [f"Plain GA in ±{box}" for box in (5, 10, 32)]
-    print_table(["Held-out MSE", "Paper rules", *boxes, "Fast rules", "Evaluations", "Largest weight"], rows)
+    print_table(["Held-out MSE", "Paper rules", *boxes, "Evaluations", "Largest weight"], rows)
+
+    rows = []
+    for example in EXAMPLES:
+        errors = ([descent_error(example, kind, seed) for seed in seeds] for kind in ("tanh", "hard"))
+        rows.append([example, *(f"{median(column):.2g}" for column in errors)])
+    print_table(["Held-out MSE, by coordinate descent", "tanh", "hard"], rows)
 
     cuts, rows = (200, 300, 400), []
-    for name, rules in (("Paper rules", PaperRules(steps=100)), ("Fast rules", "fast")):
+    for name, rules in (("Paper rules", PaperRules(steps=100)), ("Coordinate descent", "fast")):
         row = [name]
         for cut in cuts:
             runs = (AggregationGA((1, 30, 1), rules=rules, seed=seed) for seed in seeds)
-            models = (train(ga, systems.plant_gain, systems.slow_wave(cut), 25_000) for ga in runs)
+            models = (train(ga, systems.plant_gain, systems.slow_wave(cut), TABLE_EVALUATIONS) for ga in runs)
             row.append(f"{median(held_out_error(model, systems.plant_gain) for model in models):.2g}")
         rows.append(row)
     print_table(["Held-out MSE on the plant", *(f"{cut} samples" for cut in cuts)], rows)
 
 
-def our_costs(inputs: list[float], targets: list[float], hidden: int, seed: int) -> list[Cost]:
+def descent_costs(inputs: list[float], targets: list[float], hidden: int, seed: int) -> list[Cost]:
     """A run for each goal, timed from the lists of numbers to the finished model."""
     costs = []
     for goal in GOALS:
@@ -104,6 +116,24 @@ def our_costs(inputs: list[float], targets: list[float], hidden: int, seed: int)
     return costs
 
 
+def evolution_strategy(scorer: Scorer, seed: int) -> None:
+    ga, X = AggregationGA((1, scorer.hidden, 1), seed=seed), scorer.x[:, None]
+    while True:
+        answers = np.array([candidate.predict(X) for candidate in ga.ask()])
+        losses = ((answers - scorer.y) ** 2).mean(axis=1)
+        scorer.note(len(losses), losses.min())
+        ga.tell(losses.tolist())
+
+
+def table_of(example: str, seed: int) -> tuple[list[float], list[float], int]:
+    function, inputs, hidden, _ = EXAMPLES[example]
+    return inputs(seed), list(map(function, inputs(seed))), hidden
+
+
+def search_costs(search: Callable[[Scorer, int], None], example: str, seeds: range) -> list[list[Cost]]:
+    return [Scorer(*table_of(example, seed), GOALS, SECONDS).costs(search, seed) for seed in seeds]
+
+
 def middle(costs: Iterable[Cost]) -> Cost:
     evaluations, seconds = zip(*costs, strict=True)
     return median(evaluations), median(seconds)
@@ -111,24 +141,31 @@ def middle(costs: Iterable[Cost]) -> Cost:
 
 def cost_cell(cost: Cost, ours: Cost) -> str:
     if cost == MISS:
-        return f"missed in {PEER_SECONDS:g} s (over {PEER_SECONDS / ours[1]:,.0f}x)"
-    return f"{cost[0]:,.0f}, {cost[1] * 1e3:,.1f} ms" + (
-        "" if cost is ours else f" ({cost[1] / ours[1]:,.0f}x)"
-    )
+        return f"missed in {SECONDS:g} s"
+    ratio = "" if cost is ours or ours == MISS else f" ({cost[1] / ours[1]:,.1f}x)"
+    return f"{cost[0]:,.0f}, {cost[1] * 1e3:,.1f} ms{ratio}"
 
 
-def tables(seeds: range) -> None:
-    for example, (function, inputs, hidden, _) in EXAMPLES.items():
-        data = {seed: (inputs(seed), list(map(function, inputs(seed))), hidden, seed) for seed in seeds}
-        ours = list(map(middle, zip(*(our_costs(*data[seed]) for seed in seeds), strict=True)))
-        rows = [["Fast rules", *(cost_cell(cost, cost) for cost in ours)]]
-        # On the plant a peer takes minutes.
-        for name, peer in optimisers.ON_TABLES.items() if example == "Sine" else ():
-            runs = (optimisers.costs(peer, *data[seed], GOALS, PEER_SECONDS) for seed in seeds[:PEER_SEEDS])
-            rows.append([name, *map(cost_cell, map(middle, zip(*runs, strict=True)), ours)])
-        print_table(
-            [f"{example}: evaluations, CPU (times ours)", *(f"MSE {goal:.0e}" for goal in GOALS)], rows
-        )
+def print_costs(example: str, runs: dict[str, list[list[Cost]]]) -> None:
+    """`runs` holds each contestant's costs by seed and goal. Ours comes first."""
+    medians = {name: list(map(middle, zip(*costs, strict=True))) for name, costs in runs.items()}
+    ours = next(iter(medians.values()))
+    rows = ([name, *map(cost_cell, costs, ours)] for name, costs in medians.items())
+    print_table([f"{example}: evaluations, CPU (times ours)", *(f"MSE {goal:.0e}" for goal in GOALS)], rows)
+
+
+def descent(seeds: range) -> None:
+    """Both sides see each row's error, and take finite differences."""
+    for example in EXAMPLES:
+        ours = [descent_costs(*table_of(example, seed), seed) for seed in seeds]
+        theirs = search_costs(optimisers.levenberg_marquardt, example, seeds)
+        print_costs(example, {"Coordinate descent": ours, "SciPy's Levenberg-Marquardt": theirs})
+
+
+def black_box(seeds: range) -> None:
+    """Every side sees only each candidate's loss."""
+    searches, seeds = {"Ask and tell": evolution_strategy, **optimisers.BLACK_BOX}, seeds[:BLACK_BOX_SEEDS]
+    print_costs("Sine", {name: search_costs(search, "Sine", seeds) for name, search in searches.items()})
 
 
 class OurController:
@@ -171,26 +208,26 @@ def control(seeds: range) -> None:
 
 def twin(seeds: range) -> None:
     rows = []
-    for rules in ("fast", "paper"):
+    for name, rules in (("Coordinate descent", "fast"), ("Paper rules", "paper")):
         seconds = []
         for backend in ("c", "python"):
             start = time.process_time()
             ga = AggregationGA((1, 10, 1), rules=rules, seed=seeds[0], backend=backend)
             train(ga, systems.sine, systems.even_inputs(), 10_000)
             seconds.append((time.process_time() - start) / ga.evaluations)
-        rows.append([rules, *(f"{each * 1e6:.2f}" for each in seconds), f"{seconds[1] / seconds[0]:.0f}"])
-    print_table(["Rules, on the sine", "C, µs an evaluation", "Python", "Python / C"], rows)
+        rows.append([name, *(f"{each * 1e6:.2f}" for each in seconds), f"{seconds[1] / seconds[0]:.0f}"])
+    print_table(["On the sine", "C, µs an evaluation", "Python", "Python / C"], rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (claims, tables, control, twin)}
+    parts = {part.__name__.replace("_", "-"): part for part in (claims, descent, black_box, control, twin)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=21)
     parser.add_argument("--first-seed", type=int, default=random.randrange(1, 10**6))
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    print(f"Seeds {seeds[0]} to {seeds[-1]}; on tables, the peers get the first {PEER_SEEDS}.\n")
+    print(f"Seeds {seeds[0]} to {seeds[-1]}; black-box takes the first {BLACK_BOX_SEEDS}.\n")
     for name in options.parts:
         parts[name](seeds)
 

@@ -10,16 +10,13 @@ import math
 import os
 import statistics
 import time
-import timeit
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 from distributed_peers import backpropagation_success, cp_sat
 
-from pydgann.core.distributed import Config, Rules, start_distributed
 from pydgann.data.truth_table import MAX_INPUTS_IN_FULL, TruthTable, as_truth_table
 from pydgann.errors import NotSolved
 from pydgann.problems import adder, multiplexer, multiplier, parity, symmetry
@@ -253,34 +250,6 @@ def twin(options: argparse.Namespace) -> None:
         line([row.name, row.hidden, rules, f"{native:.2f}", f"{pure:.0f}", f"{pure / native:.0f}x"])
 
 
-def parallel_units(options: argparse.Namespace) -> None:
-    """The paper's rules score each unit's pool apart, so an iteration could take as long as one visit."""
-    seeds, iterations = min(options.seeds, 5), 300
-    columns = ["Paper rules, errors left", "ms", "ms, a core for each unit", "Fast rules, errors left", "ms"]
-    heading(
-        f"Scoring units in parallel: {iterations} iterations, mean of {seeds} seeds",
-        "Problem",
-        "Hidden",
-        *columns,
-    )
-    for row in (Row("parity-10", parity(10), 10), Row("5-bit adder", adder(5), 8)):
-        units, errors, serial, parallel = row.hidden + row.table.bits.outputs, 0, 0.0, 0.0
-        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-            run = start_distributed(row.table.bits, Config(Rules.PAPER, row.hidden, seed, 40, 16), "c")
-            for _ in range(iterations):
-                visits = [
-                    timeit.timeit(partial(run.step, 1), timer=time.thread_time, number=1)
-                    for _ in range(units)
-                ]
-                serial, parallel = serial + math.fsum(visits), parallel + max(visits)
-            errors += run.step(0).best_errors
-        fast = [DistributedGA(row.table, hidden=row.hidden, seed=FIRST_SEED + seed) for seed in range(seeds)]
-        started = time.thread_time()
-        fast_errors = sum(ga.step(iterations) for ga in fast)
-        totals = (errors, 1000 * serial, 1000 * parallel, fast_errors, 1000 * (time.thread_time() - started))
-        line([row.name, row.hidden, *(f"{total / seeds:.0f}" for total in totals)])
-
-
 PARTS = {
     "table": table_1,
     "backpropagation": backpropagation,
@@ -289,7 +258,6 @@ PARTS = {
     "parity": long_parity,
     "logic": logic,
     "twin": twin,
-    "parallel": parallel_units,
 }
 
 

@@ -27,25 +27,24 @@ class Task:
     name: str
     source: str
     defines: dict[str, list[int]]
-    aifes_instructions: float  # quoted for AIfES 2.2.0 with tuned Adam; not rerun here
 
 
-def parity(name: str, inputs: int, hidden: int, aifes_instructions: float) -> Task:
+def parity(name: str, inputs: int, hidden: int) -> Task:
     table = [bit for row in product((0, 1), repeat=inputs) for bit in (*row, sum(row) % 2)]
     defines = {"INPUTS": [inputs], "HIDDEN": [hidden], "TABLE": table}
-    return Task(name, "truth_table.c", defines, aifes_instructions)
+    return Task(name, "truth_table.c", defines)
 
 
 def sine(name: str, source: str, points: int = 32) -> Task:
     turns = [i / (points - 1) for i in range(points)]
     x = [round(ONE * (2 * turn - 1)) for turn in turns]
     y = [round(ONE * math.sin(2 * math.pi * turn)) for turn in turns]
-    return Task(name, source, {"HIDDEN": [10], "X": x, "Y": y}, 217e6)
+    return Task(name, source, {"HIDDEN": [10], "X": x, "Y": y})
 
 
 TASKS = [
-    parity("XOR, 2 hidden units", 2, 2, 0.65e6),
-    parity("Parity-4, 4 hidden units", 4, 4, 19.3e6),
+    parity("XOR, 2 hidden units", 2, 2),
+    parity("Parity-4, 4 hidden units", 4, 4),
     sine("Sine, by `dgann_fit`", "curve_fit.c"),
     sine("Sine, by ask and tell", "curve_ask_tell.c"),
 ]
@@ -68,7 +67,6 @@ def table_row(task: Task, seeds: int, folder: Path) -> str:
         f"{sum(map(math.isfinite, counts))} of {seeds}",
         f"{median / 1e6:.3f} M",
         f"{max(counts) / 1e6:.2f} M",
-        f"{task.aifes_instructions / 1e6:g} M ({task.aifes_instructions / median:.3g}x)",
         f"{gauges['longest step']:,}",
         f"{flash - empty_flash(folder):,}",
         f"{static_ram + gauges['stack']:,} ({gauges['stack']})",
@@ -80,8 +78,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=21)
     seeds = parser.parse_args().seeds
-    print("| Task | Solved | Median | Worst | AIfES, quoted | Longest step | Flash, B | RAM (stack), B |")
-    print("| --- |" + " ---: |" * 7)
+    print("| Task | Solved | Median | Worst | Longest step | Flash, B | RAM (stack), B |")
+    print("| --- |" + " ---: |" * 6)
     with tempfile.TemporaryDirectory() as folder:
         for task in TASKS:
             print(table_row(task, seeds, Path(folder)), flush=True)

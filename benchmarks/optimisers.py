@@ -1,4 +1,4 @@
-"""General-purpose optimisers, set to train the same tanh networks as the aggregation GA does."""
+"""General-purpose optimisers, set to train the same tanh networks as pydgann does."""
 
 import contextlib
 import logging
@@ -10,14 +10,71 @@ from typing import Any
 import cma
 import numpy as np
 import pygad
-from scipy.optimize import differential_evolution
+from scipy.optimize import differential_evolution, least_squares
 
-Losses = Callable[[Any], Any]  # from a row of genes for each candidate to their losses
-Peer = Callable[[Losses, int, int], None]  # given the number of genes and a seed, it runs until stopped
+Cost = tuple[float, float]  # evaluations and CPU seconds
+MISS = (math.inf, math.inf)
 
 
 class Finished(Exception):
     """Every goal is reached, or the time is up."""
+
+
+class Scorer:
+    """Scores 1-hidden-1 networks on a table, and notes the cost of reaching each of the falling goals."""
+
+    def __init__(
+        self,
+        inputs: Sequence[float],
+        targets: Sequence[float],
+        hidden: int,
+        goals: Sequence[float],
+        seconds: float,
+    ) -> None:
+        self.x, self.y, self.hidden, self.genes = np.array(inputs), np.array(targets), hidden, 3 * hidden + 1
+        self._goals, self._seconds = goals, seconds
+        self._reached: list[Cost] = []
+        self._start, self._evaluations = time.process_time(), 0
+
+    def note(self, evaluations: int, lowest: float) -> None:
+        """Raises Finished once every goal is reached, or the time is up."""
+        self._evaluations += evaluations
+        spent = time.process_time() - self._start
+        while len(self._reached) < len(self._goals) and lowest <= self._goals[len(self._reached)]:
+            self._reached.append((self._evaluations, spent))
+        if len(self._reached) == len(self._goals) or spent > self._seconds:
+            raise Finished
+
+    def losses(self, genes: Any) -> Any:
+        """The mean squared error of each row of genes. A whole population is scored in one pass."""
+        weights, biases, outward = (genes[:, i * self.hidden : (i + 1) * self.hidden] for i in range(3))
+        values = np.tanh(weights[:, :, None] * self.x + biases[:, :, None])
+        errors = (((outward[:, None, :] @ values)[:, 0] + genes[:, -1:] - self.y) ** 2).mean(axis=1)
+        self.note(len(genes), errors.min())
+        return errors
+
+    def residuals(self, genes: Any) -> Any:
+        """One network's error on each row."""
+        weights, biases, outward = genes[:-1].reshape(3, -1)
+        residuals = outward @ np.tanh(weights[:, None] * self.x + biases[:, None]) + genes[-1] - self.y
+        self.note(1, residuals @ residuals / len(residuals))
+        return residuals
+
+    def costs(self, search: Callable[["Scorer", int], None], seed: int) -> list[Cost]:
+        """Runs the search until it is stopped, and returns a cost for each goal."""
+        with contextlib.suppress(Finished):
+            search(self, seed)
+        return self._reached + [MISS] * (len(self._goals) - len(self._reached))
+
+
+def levenberg_marquardt(scorer: Scorer, seed: int) -> None:
+    """MINPACK's, with finite differences. It starts again whenever it has converged.
+
+    Its first weights lie within +-4, which suited it better than 0.5, 2 or 8 on both tables.
+    """
+    random = np.random.default_rng(seed)
+    while True:
+        least_squares(scorer.residuals, random.uniform(-4, 4, scorer.genes), method="lm")
 
 
 def _cma(genes: int, seed: int) -> Any:
@@ -26,17 +83,17 @@ def _cma(genes: int, seed: int) -> Any:
     return cma.CMAEvolutionStrategy(start, 1.0, {"seed": seed, "verbose": -9})
 
 
-def _run_cma(losses: Losses, genes: int, seed: int) -> None:
-    strategy = _cma(genes, seed)
+def _run_cma(scorer: Scorer, seed: int) -> None:
+    strategy = _cma(scorer.genes, seed)
     while True:
         population = strategy.ask()
-        strategy.tell(population, losses(np.array(population)).tolist())
+        strategy.tell(population, scorer.losses(np.array(population)).tolist())
 
 
-def _run_differential_evolution(losses: Losses, genes: int, seed: int) -> None:
+def _run_differential_evolution(scorer: Scorer, seed: int) -> None:
     differential_evolution(
-        lambda columns: losses(columns.T),
-        [(-10, 10)] * genes,
+        lambda columns: scorer.losses(columns.T),
+        [(-10, 10)] * scorer.genes,
         popsize=2,
         recombination=0.9,
         maxiter=10**9,
@@ -48,55 +105,25 @@ def _run_differential_evolution(losses: Losses, genes: int, seed: int) -> None:
     )
 
 
-def _run_pygad(losses: Losses, genes: int, seed: int) -> None:
+def _run_pygad(scorer: Scorer, seed: int) -> None:
     pygad.GA(
         num_generations=10**9,
         sol_per_pop=50,
         num_parents_mating=10,
-        num_genes=genes,
-        fitness_func=lambda ga, population, indices: -losses(population),
+        num_genes=scorer.genes,
+        fitness_func=lambda ga, population, indices: -scorer.losses(population),
         fitness_batch_size=50,
         random_seed=seed,
         logger=logging.Logger("silent", logging.CRITICAL),
     ).run()
 
 
-ON_TABLES: dict[str, Peer] = {
+# These see only each candidate's loss.
+BLACK_BOX = {
     "pycma": _run_cma,
     "SciPy's differential evolution": _run_differential_evolution,
     "PyGAD": _run_pygad,
 }
-
-
-def costs(
-    peer: Peer,
-    inputs: Sequence[float],
-    targets: Sequence[float],
-    hidden: int,
-    seed: int,
-    goals: Sequence[float],
-    seconds: float,
-) -> list[tuple[float, float]]:
-    """The evaluations and CPU seconds to each falling goal. A whole population is scored in one pass."""
-    x, y = np.array(inputs), np.array(targets)
-    reached: list[tuple[float, float]] = []
-    start, evaluations = time.process_time(), 0
-
-    def losses(genes: Any) -> Any:
-        nonlocal evaluations
-        weights, biases, outward = (genes[:, i * hidden : (i + 1) * hidden] for i in range(3))
-        values = np.tanh(weights[:, :, None] * x + biases[:, :, None])
-        errors = (((outward[:, None, :] @ values)[:, 0] + genes[:, -1:] - y) ** 2).mean(axis=1)
-        evaluations += len(genes)
-        spent, lowest = time.process_time() - start, errors.min()
-        reached.extend([(evaluations, spent) for goal in goals[len(reached) :] if lowest <= goal])
-        if len(reached) == len(goals) or spent > seconds:
-            raise Finished
-        return errors
-
-    with contextlib.suppress(Finished):
-        peer(losses, 3 * hidden + 1, seed)
-    return reached + [(math.inf, math.inf)] * (len(goals) - len(reached))
 
 
 class CmaController:
