@@ -260,11 +260,23 @@ static dgann_fit *lay_out(void *arena, const dgann_network *network, size_t rows
     return run;
 }
 
+static int has_unknown_class(const dgann_examples *examples, uint16_t outputs)
+{
+    for (uint32_t r = 0; examples->loss == DGANN_HINGE && r < examples->rows; r++) {
+        int16_t copy;
+        const int16_t *target = examples->targets + r;
+        if (examples->read) examples->read(&copy, target, sizeof copy), target = &copy;
+        if ((uint16_t)*target >= outputs && (uint16_t)*target > 1) return 1;
+    }
+    return 0;
+}
+
 dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dgann_network *network,
                             const dgann_examples *examples, const dgann_fit_config *config)
 {
     if (dgann_network_check(network) != DGANN_OK || examples->rows == 0 ||
-        examples->rows > DGANN_MAX_ROWS || examples->loss > DGANN_HINGE)
+        examples->rows > DGANN_MAX_ROWS || examples->loss > DGANN_HINGE ||
+        has_unknown_class(examples, network->outputs))
         return DGANN_ERR_CONFIG;
     for (uint16_t u = 0; u < unit_count(network); u++) {
         const uint8_t shift = network->units[u].shift;

@@ -141,8 +141,8 @@ void dgann_class_rows(int16_t *classes, int32_t *outputs, uint16_t count, size_t
  * A feature first finds the offset  floor(reading * 2^scale) - centre,  with the first term held
  * within +-2^30 (a float's is rounded toward zero instead). A level (a scaled feature) is that
  * offset, held within +-limit. A test (a binary feature) is `on` or 0, by the offset's sign. A
- * missing reading (INT16_MIN, INT32_MIN or a NaN, by type) gives 0, unless the test asks for
- * DGANN_IF_MISSING. */
+ * missing reading gives 0, unless the test asks for DGANN_IF_MISSING. It is any NaN, or the
+ * lowest int16 or int32, unless a dgann_input_option says otherwise. */
 
 /* cdef: begin */
 typedef enum {
@@ -151,6 +151,15 @@ typedef enum {
     DGANN_INT32 = 2,
     DGANN_FLOAT = 3
 } dgann_input_type;
+
+/* Add any of these to an input type. The lowest integer is also what a saturated sensor reads. */
+typedef enum {
+    DGANN_MISSING_NEAR_LOWEST = 4, /* the missing reading is the type's lowest plus 3 */
+    DGANN_MISSING_OUTSIDE = 8,     /* every int16 is a reading, and INT32_MIN is the missing one */
+    /* From 2048 up, each doubling of a level's offset adds 1024, in a straight line. That spaces
+     * levels as floats are spaced, and so holds readings of any size. */
+    DGANN_LOGARITHMIC = 16
+} dgann_input_option;
 
 typedef enum {
     DGANN_LEVEL = 0,
@@ -172,7 +181,7 @@ typedef struct {
     uint16_t count;
     int16_t limit;      /* positive */
     int16_t on;         /* positive */
-    uint8_t input_type; /* a dgann_input_type */
+    uint8_t input_type; /* a dgann_input_type, plus any dgann_input_option */
 } dgann_encoding;
 
 /* Encodes one row. */
@@ -355,7 +364,7 @@ dgann_distributed *dgann_distributed_resume(void *arena);
 
 typedef enum {
     DGANN_SQUARED_ERROR = 0, /* targets: a column for each output; errors count up to +-8191 */
-    DGANN_HINGE = 1          /* targets: one column of classes, as dgann_class numbers them */
+    DGANN_HINGE = 1          /* targets: one column of classes that dgann_class can give */
 } dgann_loss;
 
 /* The true class's score should lead every other by this much, and a lone score clear zero by it.

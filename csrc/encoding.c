@@ -3,6 +3,7 @@
 #include "kernels.h"
 
 #define FIXED_LIMIT ((int32_t)1 << 30)
+#define TYPE_BITS 3u
 
 static int32_t integer_to_fixed(int32_t reading, int scale)
 {
@@ -20,14 +21,33 @@ static int32_t float_to_fixed(int32_t bits, int scale)
     return bits < 0 ? -magnitude : magnitude;
 }
 
-static int16_t feature_value(const dgann_encoding *encoding, const dgann_feature *feature,
-                             int is_float, int is_scaled, int32_t reading)
+static int32_t logarithm(int32_t offset)
 {
-    const int32_t sentinel = encoding->input_type == DGANN_INT16 ? INT16_MIN : INT32_MIN;
+    int32_t size = abs32(offset), octaves = 0;
+    for (; size >> 11; size >>= 1) octaves += 1024;
+    return offset < 0 ? -(size + octaves) : size + octaves;
+}
+
+static int has_floats(const dgann_encoding *encoding)
+{
+    return (encoding->input_type & TYPE_BITS) == DGANN_FLOAT;
+}
+
+static int32_t missing_integer(unsigned type)
+{
+    const int is_narrow = (type & (TYPE_BITS | DGANN_MISSING_OUTSIDE)) == DGANN_INT16;
+    return (is_narrow ? INT16_MIN : INT32_MIN) + (type & DGANN_MISSING_NEAR_LOWEST ? 3 : 0);
+}
+
+static int16_t feature_value(const dgann_encoding *encoding, const dgann_feature *feature,
+                             int is_float, int is_scaled, int is_logarithmic, int32_t reading)
+{
+    const int32_t sentinel = missing_integer(encoding->input_type);
     const int missing = is_float ? (reading & INT32_MAX) > 0x7F800000 : reading == sentinel;
     const int32_t fixed = is_float ? float_to_fixed(reading, feature->scale)
                                    : integer_to_fixed(reading, feature->scale);
-    const int32_t offset = fixed - feature->centre;
+    const int32_t linear = fixed - feature->centre;
+    const int32_t offset = is_logarithmic ? logarithm(linear) : linear;
     if (is_scaled) return (int16_t)(clamp32(offset, encoding->limit) & -(int32_t)!missing);
 
     const int32_t flag = missing ? 3 : (offset >= 0) + (offset > 0);
@@ -38,8 +58,9 @@ void dgann_encode(int16_t *inputs, const dgann_encoding *encoding, const int32_t
 {
     for (uint16_t i = 0; i < encoding->count; i++) {
         const dgann_feature *feature = &encoding->features[i];
-        inputs[i] = feature_value(encoding, feature, encoding->input_type == DGANN_FLOAT,
-                                  feature->test == DGANN_LEVEL, readings[feature->column]);
+        inputs[i] =
+            feature_value(encoding, feature, has_floats(encoding), feature->test == DGANN_LEVEL,
+                          encoding->input_type & DGANN_LOGARITHMIC, readings[feature->column]);
     }
 }
 
@@ -49,21 +70,24 @@ static void encode_rows(dgann_kernels kernels, int16_t *DGANN_RESTRICT inputs,
 {
     (void)kernels;
     /* Constant arguments leave loops that the compiler can vectorise. */
-    const int is_float = encoding->input_type == DGANN_FLOAT;
+    const int is_float = has_floats(encoding);
     for (uint16_t i = 0; i < encoding->count; i++, inputs += rows) {
         const dgann_feature *feature = &encoding->features[i];
         const int32_t *column = readings + feature->column * column_stride;
-#define ENCODE_AS(is_float, is_scaled)                                                             \
+#define ENCODE_AS(is_float, is_scaled, is_logarithmic)                                             \
     for (size_t r = 0; r < rows; r++)                                                              \
-    inputs[r] = feature_value(encoding, feature, is_float, is_scaled, column[r * row_stride])
-        if (is_float && feature->test == DGANN_LEVEL)
-            ENCODE_AS(1, 1);
+    inputs[r] = feature_value(encoding, feature, is_float, is_scaled, is_logarithmic,              \
+                              column[r * row_stride])
+        if (feature->test == DGANN_LEVEL && encoding->input_type & DGANN_LOGARITHMIC)
+            ENCODE_AS(is_float, 1, 1);
+        else if (is_float && feature->test == DGANN_LEVEL)
+            ENCODE_AS(1, 1, 0);
         else if (is_float)
-            ENCODE_AS(1, 0);
+            ENCODE_AS(1, 0, 0);
         else if (feature->test == DGANN_LEVEL)
-            ENCODE_AS(0, 1);
+            ENCODE_AS(0, 1, 0);
         else
-            ENCODE_AS(0, 0);
+            ENCODE_AS(0, 0, 0);
     }
 }
 

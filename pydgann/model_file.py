@@ -20,7 +20,7 @@ from pydgann.pipeline import BODIES, Pipeline
 from pydgann.report import Report
 
 FORMAT = "pydgann model"
-VERSION = 1
+VERSIONS = (1, 2)
 MAX_FILE_BYTES = 2**28
 
 _hints = cache(typing.get_type_hints)
@@ -34,8 +34,9 @@ def to_text(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
         "answer": pipeline.answer,
         "report": report,
     }
-    document = {"format": FORMAT, "version": VERSION} | {key: _to_json(part) for key, part in parts.items()}
-    return _laid_out(document) + "\n"
+    versions = {1 if pipeline.body.kind == "network" else 2}
+    stored = {key: _to_json(part, versions) for key, part in parts.items()}
+    return _laid_out({"format": FORMAT, "version": max(versions), **stored}) + "\n"
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Schema, Pipeline, Report | None]:
@@ -50,9 +51,9 @@ def read(path: str | os.PathLike[str]) -> tuple[Schema, Pipeline, Report | None]
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise InputError(f"{path} is not a pydgann model file")
     version = document.pop("version", None)
-    if version != VERSION:
+    if version not in VERSIONS:
         raise InputError(
-            f"{path} has format version {version!r}, but this pydgann reads {VERSION}. Upgrade pydgann"
+            f"{path} has format version {version!r}, but {VERSIONS[-1]} is the last known. Upgrade pydgann"
         )
     try:
         return _parts(document)
@@ -70,12 +71,18 @@ def _parts(document: dict[str, Any]) -> tuple[Schema, Pipeline, Report | None]:
     return schema, pipeline, report
 
 
-def _to_json(value: Any) -> Any:
+def _to_json(value: Any, versions: set[int]) -> Any:
+    """Adds to `versions` that of each field that is written."""
     if is_dataclass(value):
-        tag: dict[str, Any] = {"kind": value.kind} if isinstance(value, Answer) else {}
-        return tag | {field.name: _to_json(getattr(value, field.name)) for field in fields(value)}
+        record: dict[str, Any] = {"kind": value.kind} if isinstance(value, Answer) else {}
+        for field in fields(value):
+            since, part = field.metadata.get("since", 1), getattr(value, field.name)
+            if since == 1 or part != field.default:
+                versions.add(since)
+                record[field.name] = _to_json(part, versions)
+        return record
     if isinstance(value, tuple | list):
-        return list(map(_to_json, value))
+        return [_to_json(item, versions) for item in value]
     if isinstance(value, Enum) and type(value).__module__.startswith("pydgann"):
         return value.name.lower()
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -143,9 +150,12 @@ def _check(schema: Schema, pipeline: Pipeline, report: Report | None) -> None:
     """The parts must agree with each other. The encoding and the body have checked themselves."""
     encoding, network = pipeline.encoding, pipeline.network
     schema.check()
-    require(encoding.input_type is schema.input_type, "the columns and the encoding differ in input type")
+    is_alike = (encoding.input_type, encoding.missing) == (schema.input_type, schema.missing)
+    require(is_alike, "the columns and the encoding differ in input type")
     require(len(encoding.features) == network.inputs, "the encoding does not give the network's inputs")
     require(all(f.column < len(schema.columns) for f in encoding.features), "a feature reads no column")
+    coded = (column for code in encoding.error_codes for column in code.columns)
+    require(all(0 <= column < len(schema.columns) for column in coded), "an error code is in no column")
     pipeline.answer.check(network)
     if report is not None:
         report.check(len(pipeline.answer.class_labels))

@@ -1,5 +1,6 @@
 """Runs a model on the user's rows."""
 
+import struct
 from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,6 +26,9 @@ class Predictor:
         self._reader = RowReader(schema)
         self._encoder = encoder(encoding, backend)
         self._evaluator = evaluator(network, backend)
+        self._error_codes = [
+            struct.pack("i", code.word(encoding.input_type)) for code in encoding.error_codes
+        ]
         self._runner = row_runner(encoding, network, len(schema.columns), backend)
 
     def predict(self, X: Any) -> Any:
@@ -41,7 +45,9 @@ class Predictor:
         work. `runner` may hold other weights than the model's own.
         """
         words = self._reader.packed_row(row)
-        return None if words is None else self._answer.decode_row(runner.outputs(words))
+        if words is None or (self._error_codes and any(code in words for code in self._error_codes)):
+            return None
+        return self._answer.decode_row(runner.outputs(words))
 
     def codes(self, X: Any) -> "list[array[int]]":
         return self._columns(X, self._answer.codes, len(self._answer.targets))

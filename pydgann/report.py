@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pydgann.checks import require
+from pydgann.versions import since_version_2
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,17 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Latest:
+    """The last rows of a log, as predicted from the rows before them."""
+
+    rows: int
+    score: float
+    baseline: float
+
+
+@dataclass(frozen=True)
 class Report:
-    """Every figure comes from held-out rows, before the winner was finished on all rows."""
+    """Scores come from held-out rows, before the winner was refitted on all. With none, they are NaN."""
 
     validation: str  # how rows were held out, as a phrase
     rows: int
@@ -25,11 +35,12 @@ class Report:
     baseline: float  # the same for always answering the commonest class, or the mean
     confusion: tuple[tuple[int, ...], ...] | None  # counts by [true][predicted] class
     typical_error: float | None  # the median absolute error, in the user's unit
-    largest_error: float | None
+    largest_error: float | None  # of the delivered model, on all rows
     class_weights: tuple[float, ...] | None  # None if all classes weighed the same
     history: tuple[Trial, ...]  # in the order of the search
     notes: tuple[str, ...] = ()
     stopped_early: bool = False
+    latest: Latest | None = since_version_2(None)  # if the rows are in time order
 
     def check(self, classes: int) -> None:
         """Raises InputError for counts, such as those of a damaged file, that no search could have given."""

@@ -135,7 +135,7 @@ def test_a_changed_file_gives_a_working_model_or_a_clear_error(path, kind, rng):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "version 2.*Upgrade"),
+        ('"version": 1', '"version": 3', "version 3.*Upgrade"),
         ("pydgann model", "other", "not a pydgann model"),
         ('"report": null\n}', "", "damaged"),
         ('"column": 1', '"column": 2', "reads no column"),

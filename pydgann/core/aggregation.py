@@ -1,4 +1,4 @@
-"""The aggregation GA on any loss: candidates go out in batches, and integer losses come back."""
+"""The aggregation GA or the evolution strategy: candidates go out in batches, and losses come back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

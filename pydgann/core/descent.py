@@ -44,7 +44,7 @@ class Limits:
     bounds: Sequence[int] | None = None
 
 
-class Fit(Protocol):
+class Descent(Protocol):
     """A run in progress, for one thread at a time."""
 
     def step(self, visits: int) -> None:
@@ -75,7 +75,7 @@ class Fit(Protocol):
         """Start a new sweep from these weights and biases, under these limits."""
 
 
-def start_fit(
+def start_descent(
     network: Network,
     examples: Examples,
     *,
@@ -83,7 +83,9 @@ def start_fit(
     keep_weights: bool = False,
     outputs_only: bool = False,
     backend: str | None = None,
-) -> Fit:
+) -> Descent:
     """Start from random weights in the shape of `network`, or from its own."""
-    run: Fit = implementation("descent", backend).Fit(network, examples, seed, keep_weights, outputs_only)
+    run: Descent = implementation("descent", backend).Descent(
+        network, examples, seed, keep_weights, outputs_only
+    )
     return run

@@ -11,7 +11,7 @@ class RowRunner(Protocol):
     """Safe to share between threads."""
 
     def outputs(self, words: bytes) -> list[int]:
-        """The outputs for one row's readings, given as 32-bit words."""
+        """The outputs for one row's readings, given as 32-bit words. It knows no error codes."""
 
     def network(self) -> Network:
         """A copy of the network that it runs."""

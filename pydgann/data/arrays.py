@@ -49,7 +49,7 @@ def whole_extent(numbers: Any) -> float | None:
     return float(np.abs(known).max(initial=0)) if (known == np.rint(known)).all() else None
 
 
-def words_of(numbers: Any, input_type: InputType) -> Any:
+def words_of(numbers: Any, input_type: InputType, missing: int | None) -> Any:
     """An int32 array of readings in the same shape, or None if the type cannot hold some number."""
     if input_type is InputType.FLOAT:
         with np.errstate(all="ignore"):
@@ -59,17 +59,17 @@ def words_of(numbers: Any, input_type: InputType) -> Any:
         return None if overflowed else floats.view(np.int32)
     with np.errstate(invalid="ignore"):
         narrow = numbers.astype(_INTEGER_TYPES[input_type])
-    changed = narrow != numbers
+    changed, words = narrow != numbers, narrow.astype(np.int32, copy=False)
     if changed.any():
-        if input_type.missing is None or not np.isnan(numbers[changed]).all():
+        if missing is None or not np.isnan(numbers[changed]).all():
             return None
-        narrow[changed] = input_type.missing
-    return narrow.astype(np.int32, copy=False)
+        words[changed] = missing
+    return words
 
 
-def readings_of(block: Any, input_type: InputType) -> Readings | None:
+def readings_of(block: Any, input_type: InputType, missing: int | None) -> Readings | None:
     """The readings of a numeric array of rows, in whichever order it already lies in memory."""
-    words = words_of(block, input_type)
+    words = words_of(block, input_type, missing)
     if words is None:
         return None
     by_row = words.flags.c_contiguous

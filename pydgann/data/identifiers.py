@@ -1,7 +1,7 @@
-"""Spots columns that tell which row or run this is: a model would learn the log from them, not the task.
+"""Spots columns that may tell which row or run this is. From them a model would learn the log, not the task.
 
-Dropping a real feature does more harm than keeping a clock, so numbers need both a telling name and the
-behaviour to match. A doubtful column stays, as a suspect.
+Text is plain enough to judge. Numbers are not: a counter, a clock and a swept input all rise row by row. So
+such a column is only doubtful, and `fit` finds out whether it would change the result.
 """
 
 import math
@@ -15,101 +15,114 @@ from pydgann.data.cells import Cells
 
 TIMESTAMP, IDENTIFIER, RUN = "a timestamp", "an identifier", "the name of a run"
 
-# Each is matched against a name in snake case.
-_TIMESTAMP_NAME = re.compile(r"(.*_)?(time_?stamp|date_?time)(_.*)?|date")
-_CLOCK_NAME = re.compile(
-    r"((log|sample|unix|utc|local|sys|system|device|elapsed|up)_?)?"
-    r"(time|elapsed|epoch|millis|micros|t|ts|ticks?|seconds|secs?|ms|us)(_(s|ms|us|μs|ns|secs?|seconds|min|utc))?"
+# Each is matched against a name in snake case. For numbers, a name only adds to the doubt.
+_TIME_NAME = re.compile(
+    r"(.*_)?(\w*time|time\w*|date|elapsed|epoch|millis|micros|ticks?|ts|seconds|secs?)(_.*)?|t|ms|us"
 )
 _ROW_NAME = re.compile(
-    r"(.*_)?(id|uuid|serial)|unnamed(_\d+)?|n|no|nr|i|idx"
-    r"|(index|row|line|record|sample|seq|sequence|frame|serial)(_(no|nr|num|number|index))?"
+    r"(.*_)?(id|uuid|serial)|unnamed(_\d+)?|idx|(index|row|line|record|sample|seq|frame)(_\w+)?"
 )
 _RUN_NAME = re.compile(
     r"(.*_)?id|(run|session|trial|batch|subject|recording|experiment)(_(no|nr|num|number))?"
 )
-_TEMPERATURE_NAMES = ("T", "Ts")
 
 _ENOUGH_ROWS = 10
 _SAMPLE = 20
+_SCREENED_ROWS = 64
+_SHORTEST_RUN = 16  # a column that starts again sooner is the inner loop of a grid, and tells no time
 
 
-def identifier_kind(cells: Cells) -> str | None:
-    """TIMESTAMP, IDENTIFIER or RUN, or None for a feature."""
-    name = _snake_case(cells.name)
-    words = list(islice(cells.words.values(), _SAMPLE))
-    is_text = 2 * len(cells.words) > len(cells.numbers)
-    if is_text and 2 * sum(map(is_timestamp, words)) > len(words):
+def text_kind(cells: Cells) -> str | None:
+    """TIMESTAMP, IDENTIFIER or RUN for a column of text that is one, and otherwise None."""
+    if 2 * len(cells.words) <= len(cells.numbers):
+        return None
+    name, words = _snake_case(cells.name), list(islice(cells.words.values(), _SAMPLE))
+    if 2 * sum(map(is_timestamp, words)) > len(words):
         return TIMESTAMP
     if len(cells) < _ENOUGH_ROWS:
         return None
-    if _TIMESTAMP_NAME.fullmatch(name):
-        return TIMESTAMP
     if _RUN_NAME.fullmatch(name) and _is_in_stretches(cells):
         return RUN
-    if is_text and _ROW_NAME.fullmatch(name):
+    if _ROW_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name):
         return IDENTIFIER if 2 * len(cells.words) > len(cells) else None
-    if is_text:
-        is_unique = len(cells.words) > max(0.9 * len(cells), _SAMPLE)
-        return IDENTIFIER if is_unique and not all(map(is_amount, words)) else None
-    has_clock_name = _CLOCK_NAME.fullmatch(name) and cells.name not in _TEMPERATURE_NAMES
-    if (has_clock_name or _is_unix_time(cells.numbers)) and _runs_one_way(_known(cells)):
-        return TIMESTAMP
-    return IDENTIFIER if _ROW_NAME.fullmatch(name) and _is_serial(_known(cells), name) else None
+    is_unique = len(cells.words) > max(0.9 * len(cells), _SAMPLE)
+    return IDENTIFIER if is_unique and not all(map(is_amount, words)) else None
 
 
-def is_suspect(cells: Cells) -> bool:
-    """Whether a column that stays might yet be an identifier or a clock."""
-    name = _snake_case(cells.name)
-    if _RUN_NAME.fullmatch(name):
-        return True
-    if cells.words or len(cells) < 2 * _SAMPLE:
+def is_doubtful(cells: Cells) -> bool:
+    """Whether a column of numbers behaves as a counter, a clock or the number of a run does."""
+    if cells.words or len(cells) < _ENOUGH_ROWS:
         return False
-    if "time" in name:
-        return _runs_one_way(_known(cells))
-    return _always_rises(cells.numbers[:_SAMPLE]) and _always_rises(cells.row_numbers())
+    name = _snake_case(cells.name)
+    if _RUN_NAME.fullmatch(name) and _is_in_stretches(cells):
+        return True
+    first = _first_numbers(cells, _SCREENED_ROWS)
+    if not is_ordered(first, lenient=True):  # which spares most columns a pass over all their rows
+        return _numbers_shuffled_rows(cells, first)
+    numbers = list(filterfalse(math.isnan, cells.row_numbers()))
+    if not is_ordered(numbers):
+        return False
+    is_unix_time = any(1.2e9 < numbers[0] / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9))
+    return has_telling_name(cells) or is_unix_time or _ticks(numbers)
+
+
+def has_telling_name(cells: Cells) -> bool:
+    name = _snake_case(cells.name)
+    return (
+        any(pattern.fullmatch(name) for pattern in (_TIME_NAME, _ROW_NAME, _RUN_NAME)) and cells.name != "T"
+    )
+
+
+def counts_rows(cells: Cells) -> bool:
+    numbers = cells.row_numbers()
+    return numbers[0] in (0, 1) and all(map(operator.eq, numbers, range(int(numbers[0]), len(numbers) + 1)))
+
+
+def is_ordered(numbers: Sequence[float], lenient: bool = False) -> bool:
+    """Whether the numbers run one way, though they may start again now and then, as a clock does in each run.
+
+    If `lenient`, numbers that never change pass too.
+    """
+    rises = sum(map(operator.lt, numbers, islice(numbers, 1, None)))
+    falls = sum(map(operator.gt, numbers, islice(numbers, 1, None)))
+    onward, back = max(rises, falls), min(rises, falls)
+    return (lenient or onward >= 2) and onward >= (_SHORTEST_RUN - 1) * (back - lenient)
 
 
 def may_number_rows(cells: Cells) -> bool:
     """Whether a column whose name tells nothing holds what an identifier or a clock would."""
     numbers = cells.row_numbers()
     never_repeats = all(map(float.is_integer, numbers)) and len(set(numbers)) == len(numbers)
-    return len(numbers) > 2 and (_always_rises(numbers) or (never_repeats and len(numbers) >= _ENOUGH_ROWS))
+    always_rises = all(map(operator.lt, numbers, islice(numbers, 1, None)))
+    return len(numbers) > 2 and (always_rises or (never_repeats and len(numbers) >= _ENOUGH_ROWS))
+
+
+def _ticks(numbers: Sequence[float]) -> bool:
+    """Whether nearly all steps are of one size, give or take some jitter. A sorted reading's are not."""
+    steps: list[float] = sorted(filter(None, map(abs, map(operator.sub, islice(numbers, 1, None), numbers))))
+    short, usual, long = (steps[len(steps) * tenths // 10] for tenths in (1, 5, 8))
+    if 2 * len(steps) < len(numbers):  # it stands still for stretches, as a setting also does
+        return short == long == 1
+    return usual / 2 <= short and long <= 2 * usual
+
+
+def _numbers_shuffled_rows(cells: Cells, first: Sequence[float]) -> bool:
+    """Whether no whole number repeats, and either the name says why or there are hardly any gaps."""
+    if len(set(first)) < len(first) or not all(map(float.is_integer, first)):
+        return False
+    numbers = cells.row_numbers()
+    if len(set(numbers)) < len(numbers) or len(numbers) < 2 * _SAMPLE:
+        return False
+    return has_telling_name(cells) or max(numbers) - min(numbers) < 1.5 * len(numbers)
+
+
+def _first_numbers(cells: Cells, count: int) -> list[float]:
+    entries = range(min(count, len(cells))) if cells.codes is None else cells.codes[:count]
+    return list(filterfalse(math.isnan, (float(cells.numbers[entry]) for entry in entries)))
 
 
 def _snake_case(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold()))
-
-
-def _known(cells: Cells) -> list[float]:
-    return list(filterfalse(math.isnan, cells.row_numbers()))
-
-
-def _is_unix_time(numbers: Sequence[float]) -> bool:
-    """Whether both ends fall between 2008 and 2040, within a year, in seconds or a finer unit."""
-    first, last = float(numbers[0]), float(numbers[-1])
-    return any(
-        1.2e9 < first / unit < 2.2e9 and abs(last - first) / unit < 3.2e7 for unit in (1, 1e3, 1e6, 1e9)
-    )
-
-
-def _always_rises(numbers: Sequence[float]) -> bool:
-    return all(map(operator.lt, numbers, islice(numbers, 1, None)))
-
-
-def _runs_one_way(numbers: Sequence[float]) -> bool:
-    """Mostly so: a clock may start again with each run, and a log may have its newest row first."""
-    rises = sum(map(operator.lt, numbers, islice(numbers, 1, None)))
-    falls = sum(map(operator.gt, numbers, islice(numbers, 1, None)))
-    return max(rises, falls) >= 9 * max(min(rises, falls), 1)
-
-
-def _is_serial(numbers: Sequence[float], name: str) -> bool:
-    if len(numbers) < _ENOUGH_ROWS or not all(map(float.is_integer, numbers)):
-        return False
-    steps_of_one = operator.countOf(map(operator.sub, islice(numbers, 1, None), numbers), 1)
-    # A name as short as "n" may be a speed, so only counting gives it away.
-    return steps_of_one >= 0.8 * len(numbers) or (len(name) > 1 and len(set(numbers)) == len(numbers))
 
 
 def _is_in_stretches(cells: Cells) -> bool:

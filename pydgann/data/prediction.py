@@ -60,6 +60,7 @@ class RowReader:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
+        self._missing = schema.missing_word
         self._width = len(schema.columns)
         self._categories = [
             (position, {category: index for index, category in enumerate(column.categories)})
@@ -92,7 +93,7 @@ class RowReader:
         cells = list(row)
         for position, index_of in self._categories:
             cells[position] = index_of.get(cells[position]) if isinstance(cells[position], str) else None
-        return pack(cells, self._schema.input_type)
+        return pack(cells, self._schema.input_type, self._missing)
 
     def chunks(self, X: Any) -> Iterator[Chunk]:
         block = self._numeric_block(X) if self._is_numeric and is_array(X) else None
@@ -108,7 +109,9 @@ class RowReader:
         from pydgann.data import arrays
 
         for start in range(0, len(block), self._chunk_rows):
-            chunk = arrays.readings_of(block[start : start + self._chunk_rows], self._schema.input_type)
+            chunk = arrays.readings_of(
+                block[start : start + self._chunk_rows], self._schema.input_type, self._missing
+            )
             if chunk is None:
                 # The long way round names the cell that the input type cannot hold.
                 yield read_readings(self._schema, X), start, len(block)
@@ -138,7 +141,7 @@ class RowReader:
         words = array("i")
         for start in range(0, len(rows), self._chunk_rows):
             cells = list(chain.from_iterable(rows[start : start + self._chunk_rows]))
-            packed = pack(cells, self._schema.input_type)
+            packed = pack(cells, self._schema.input_type, self._missing)
             if packed is None:
                 return None
             words.frombytes(packed)

@@ -19,27 +19,27 @@ _STRUCT_CODES = "Bhif"  # by InputType
 _CHUNK = 16_384
 
 
-def pack(numbers: Sequence[Any], input_type: InputType) -> bytes | None:
-    """The numbers' readings, or None if one is not a number that the type can hold."""
-    count = len(numbers)
+def pack(numbers: Sequence[Any], input_type: InputType, missing: int | None = None) -> bytes | None:
+    """The numbers' readings, or None if one is not a number that the type can hold. NaN becomes `missing`."""
     try:
         if input_type is InputType.FLOAT:
-            return struct.pack(f"={count}f", *numbers)
-        if count and isinstance(numbers[0], float):
-            numbers = _as_integers(numbers, input_type)
-        struct.pack(f"={count}{_STRUCT_CODES[input_type]}", *numbers)  # checks the range
-        return struct.pack(f"={count}i", *numbers)
+            return struct.pack(f"={len(numbers)}f", *numbers)
+        present = numbers
+        if numbers and isinstance(numbers[0], float):
+            try:
+                numbers = present = _as_integers(numbers)
+            except ValueError:
+                present = _as_integers(list(filterfalse(math.isnan, numbers)))
+                numbers = [missing if math.isnan(number) else int(number) for number in numbers]
+        struct.pack(f"={len(present)}{_STRUCT_CODES[input_type]}", *present)  # checks the range
+        return struct.pack(f"={len(numbers)}i", *numbers)
     except (struct.error, OverflowError, TypeError, ValueError):
         return None
 
 
-def _as_integers(numbers: Sequence[Any], input_type: InputType) -> Sequence[Any]:
-    """The numbers as ints if all are whole or missing, and otherwise as they are."""
-    try:
-        whole = list(map(math.floor, numbers))
-    except ValueError:
-        numbers = [input_type.missing if math.isnan(number) else number for number in numbers]
-        whole = list(map(math.floor, numbers))
+def _as_integers(numbers: Sequence[Any]) -> Sequence[Any]:
+    """The numbers as ints if all are whole, and otherwise as they are. Raises ValueError for a NaN."""
+    whole = list(map(math.floor, numbers))
     return whole if whole == list(numbers) else numbers
 
 
@@ -59,26 +59,27 @@ def table_readings(schema: Schema, columns: Sequence[Cells], rows: int) -> Readi
     words = array("i")
     for column, cells in zip(schema.columns, columns, strict=True):
         if column.categories is None:
-            words += _number_words(cells, schema.input_type)
+            words += _number_words(cells, schema)
         else:
-            words += _category_words(cells, column.categories, schema.input_type)
+            words += _category_words(cells, column.categories, schema)
     return Readings(words, rows, len(columns))
 
 
-def _number_words(cells: Cells, input_type: InputType) -> "array[int]":
+def _number_words(cells: Cells, schema: Schema) -> "array[int]":
+    input_type, missing = schema.input_type, schema.missing_word
     cells.require_numbers(". Correct it, or leave it empty if the reading is missing")
     words = array("i")
     for start in range(0, len(cells.numbers), _CHUNK):
         numbers = cells.numbers[start : start + _CHUNK]
         if isinstance(numbers, array):
-            packed = pack(numbers.tolist(), input_type)
+            packed = pack(numbers.tolist(), input_type, missing)
         else:
             from pydgann.data import arrays
 
-            packed = arrays.words_of(numbers, input_type)
+            packed = arrays.words_of(numbers, input_type, missing)
         if packed is None:
             entry = next(
-                i for i, number in enumerate(numbers, start) if not pack([float(number)], input_type)
+                i for i, number in enumerate(numbers, start) if not pack([float(number)], input_type, missing)
             )
             raise _cannot_hold(cells, entry, input_type)
         words.frombytes(bytes(packed))
@@ -89,14 +90,14 @@ def _cannot_hold(cells: Cells, entry: int, input_type: InputType) -> InputError:
     number = float(cells.numbers[entry])
     problem = f"which the input type {input_type.name.lower()} cannot hold"
     if input_type is not InputType.FLOAT:
-        fits = (wider for wider in InputType if wider > input_type and pack([number], wider))
+        fits = (wider for wider in InputType if wider > input_type and pack([number], wider, missing=0))
         cure = option("input_type", next(fits, InputType.FLOAT).name.lower())
         problem += f". For such readings, train with {cure}"
     return cells.error(entry, problem)
 
 
-def _category_words(cells: Cells, categories: Sequence[str], input_type: InputType) -> "array[int]":
+def _category_words(cells: Cells, categories: Sequence[str], schema: Schema) -> "array[int]":
     distinct, codes = cells.coded()
-    none = NO_CATEGORY_UINT8 if input_type.missing is None else math.nan
+    none = NO_CATEGORY_UINT8 if schema.missing_word is None else math.nan
     indices = [float(none if index is None else index) for index in match_categories(distinct, categories)]
-    return gather("i", array("i", pack(indices, input_type) or b""), codes)
+    return gather("i", array("i", pack(indices, schema.input_type, schema.missing_word) or b""), codes)

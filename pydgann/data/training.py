@@ -1,25 +1,25 @@
 """Builds what trainers take from a table."""
 
-import math
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from pydgann.checks import one_of
-from pydgann.core.encoding import InputType, Readings
+from pydgann.checks import one_of, real_number
+from pydgann.core.encoding import ErrorCode, InputType, Readings
 from pydgann.data.cell import category_in
-from pydgann.data.cells import Cells, gather
-from pydgann.data.dataset import Dataset
-from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
-from pydgann.data.kinds import holds_categories, spellings
-from pydgann.data.limits import MAX_CATEGORIES, NO_CATEGORY_UINT8
-from pydgann.data.readings import table_readings, whole_extent
+from pydgann.data.cells import Cells, collect, gather
+from pydgann.data.dataset import Dataset, Doubt
+from pydgann.data.error_codes import find_error_codes, suspect_answer
+from pydgann.data.identifiers import RUN, counts_rows, has_telling_name, is_doubtful, text_kind
+from pydgann.data.inputs import column_of, held_codes, input_type_for, read_inputs, require_finite
+from pydgann.data.readings import table_readings
 from pydgann.data.schema import Column, Schema
 from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, require_distinct
 from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
 from pydgann.errors import InputError
-from pydgann.wording import option
+from pydgann.wording import counted, listing, option
 
 INPUT_TYPES = tuple(input_type.name.lower() for input_type in InputType)
 
@@ -44,6 +44,7 @@ class TableOptions:
     ignore: ColumnKeys = None
     keep: ColumnKeys = None
     categorical: ColumnKeys = None
+    missing: float | Iterable[float] | None = None
     input_type: str | None = None
     match_case: bool = False  # labels that are given in Python always keep their case
 
@@ -51,6 +52,17 @@ class TableOptions:
         for name, choices in (("task", TASKS), ("input_type", INPUT_TYPES)):
             if getattr(self, name) is not None:
                 one_of(name, getattr(self, name), choices)
+
+    @property
+    def error_codes(self) -> list[float]:
+        given = (
+            self.missing
+            if isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
+            else [self.missing]
+        )
+        return list(
+            dict.fromkeys(real_number("missing", value) for value in given if self.missing is not None)
+        )
 
 
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
@@ -66,7 +78,7 @@ def read_numeric(X: Any, Y: Any, input_type: InputType = InputType.FLOAT) -> Num
     table = with_rows(as_table(X))
     require_distinct(table.source, table.names)
     for cells in table.columns:
-        _require_finite(cells)
+        require_finite(cells)
     schema = Schema(tuple(map(Column, table.names)), input_type)
     readings = table_readings(schema, table.columns, table.rows)
     targets, flat = as_columns(Y, "y", table.rows)
@@ -98,26 +110,136 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
         )
 
     in_x = [position for position in range(len(table.columns)) if position != target_position]
-    categorical = _positions(table, choices.categorical)
-    trusted = _positions(table, choices.keep) | categorical
-    kept = _without_identifiers(table, [p for p in in_x if p not in unwanted], trusted, notes)
-    features = [table.columns[position] for position in kept]
-    if not features:
+    categorical, declared = _positions(table, choices.categorical), choices.error_codes
+    trusts_target, keep = _without(choices.keep, target.name)
+    trusted = _positions(table, keep) | categorical
+    kept, doubtful = _without_identifiers(table, [p for p in in_x if p not in unwanted], trusted, notes)
+    if not kept:
         raise InputError(" ".join([*notes, f"{table.source} has no column left to learn from"]))
-    require_distinct(table.source, [cells.name for cells in ([*features, target] if from_file else features)])
-    columns = [_column(table.columns[p], p in categorical, choices.match_case, notes) for p in kept]
 
-    input_type = _input_type(choices.input_type, columns, features)
-    cells_of_x = set(kept)
-    left_out = tuple(index for index, position in enumerate(in_x) if position not in cells_of_x)
-    schema = Schema(tuple(columns), input_type, left_out, target_position)
-    readings = table_readings(schema, features, table.rows)
-
+    answered = _answered_rows(target, declared, notes)
+    if answered is not None:
+        target = _rows_of(target, answered)
     task = choices.task or guess_task(target, from_file)
-    if task == "numbers":
-        return Dataset(schema, readings, target.name, None, target_numbers(target), groups, tuple(notes))
-    labels, classes = target_classes(target, from_file, choices.match_case, notes)
-    return Dataset(schema, readings, target.name, labels, classes, groups, tuple(notes))
+    labels, targets = (
+        (None, target_numbers(target))
+        if task == "numbers"
+        else target_classes(target, from_file, choices.match_case, notes)
+    )
+
+    def dataset(positions: list[int], notes: list[str]) -> Dataset:
+        cells = [table.columns[position] for position in positions]
+        require_distinct(table.source, [each.name for each in ([*cells, target] if from_file else cells)])
+        columns = [
+            column_of(table.columns[p], p in categorical, choices.match_case, notes) for p in positions
+        ]
+        found = find_error_codes(
+            {i: c for i, c in enumerate(cells) if columns[i].categories is None}, declared
+        )
+        input_type = input_type_for(choices.input_type, columns, cells, found)
+        codes, cells_of_x = held_codes(found, declared, input_type), set(positions)
+        notes += (_code_note(code, columns) for code in codes if code.value not in declared)
+        left_out = tuple(index for index, position in enumerate(in_x) if position not in cells_of_x)
+        schema, readings = read_inputs(
+            Schema(tuple(columns), input_type, left_out, target_position), cells, codes
+        )
+        whole = Dataset(schema, readings, target.name, labels, targets, groups, tuple(notes), codes)
+        if answered is None:
+            return whole
+        return replace(
+            replace(whole, targets=array("h", bytes(2 * table.rows))).select(answered), targets=targets
+        )
+
+    names = tuple(table.columns[position].name for position in doubtful)
+    made = dataset(kept, notes + [_doubt_note(name) for name in names])
+    if labels is None and not trusts_target:
+        _require_real_answers(target, targets, made.error_codes)
+    if not doubtful:
+        return made
+    with_them = partial(dataset, sorted(kept + doubtful), notes)
+    return replace(made, doubt=Doubt(names, with_them, are_chosen=not (from_file or table.named)))
+
+
+def _without(keys: ColumnKeys, name: str) -> tuple[bool, list[ColumnKey]]:
+    """Whether the keys name the target, and the others. In Python the target is no column of the table."""
+    listed = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+    others = [key for key in listed if key is not None and (not isinstance(key, str) or key != name)]
+    return len(others) < len(listed) and keys is not None, others
+
+
+def _answered_rows(target: Cells, codes: Sequence[float], notes: list[str]) -> list[int] | None:
+    """The rows whose answer is no error code, or None if that is all of them."""
+    if not any(code in target.numbers for code in codes):
+        return None
+    rows = [row for row, number in enumerate(target.row_numbers()) if number not in codes]
+    if not rows:
+        raise InputError(f"every row of the target, {target.name!r}, holds an error code")
+    notes.append(f"{counted(len(target) - len(rows), 'row')} with an error code for an answer were left out.")
+    return rows
+
+
+def _rows_of(cells: Cells, rows: Sequence[int]) -> Cells:
+    distinct, codes = cells.coded()
+    return collect(cells.name, lambda row: cells.place(rows[row]), [distinct[codes[row]] for row in rows])
+
+
+def _require_real_answers(target: Cells, numbers: Sequence[float], codes: Sequence[ErrorCode]) -> None:
+    if (value := suspect_answer(numbers, codes)) is not None:
+        raise InputError(
+            f"{target.place(numbers.index(value))}: the target, {target.name!r}, holds {value:.10g}, far "
+            f"from its other values. If that is an error code, --missing {value:.10g} (missing= in Python) "
+            f"leaves its rows out. If it is real, pass {option('keep', target.name)}"
+        )
+
+
+def _code_note(code: ErrorCode, columns: Sequence[Column]) -> str:
+    names = listing([columns[index].name for index in code.columns])
+    return f"In {names}, {code.value:.10g} looks like an error code, so it counts as a missing reading."
+
+
+def _doubt_note(name: str) -> str:
+    return (
+        f"Column {name!r} behaves as a counter or a clock does, and the result does not hang on it, "
+        f"so it was left out. {option('keep')} learns from it."
+    )
+
+
+def _without_identifiers(
+    table: Table, positions: list[int], trusted: set[int], notes: list[str]
+) -> tuple[list[int], list[int]]:
+    """The columns to learn from, and those that are in doubt."""
+    kinds = {p: kind for p in positions if p not in trusted and (kind := text_kind(table.columns[p]))}
+    for position, kind in kinds.items():
+        hint = f"{option('group')} holds out whole runs, and " if kind == RUN else ""
+        notes.append(
+            f"Column {table.columns[position].name!r} looks like {kind}, so it was left out. "
+            f"{hint}{option('keep')} learns from it."
+        )
+    positions = [position for position in positions if position not in kinds]
+    doubtful = [p for p in positions if p not in trusted and is_doubtful(table.columns[p])]
+    if doubtful and len(positions) > 1 and _is_grid([table.columns[p] for p in positions]):
+        doubtful = []
+    if doubtful == positions:  # then this is a sweep or a curve over time, and only a plain counter can go
+        doubtful = [
+            p for p in positions if counts_rows(table.columns[p]) or has_telling_name(table.columns[p])
+        ]
+        doubtful = (
+            doubtful
+            if doubtful != positions
+            else [p for p in positions[:-1] if counts_rows(table.columns[p])]
+        )
+    return [position for position in positions if position not in doubtful], doubtful
+
+
+def _is_grid(columns: Sequence[Cells]) -> bool:
+    """Whether there are rows enough for every combination of values, as in a designed experiment."""
+    combinations = 1
+    for cells in columns:
+        values = len(cells.coded()[0])
+        combinations *= values
+        if combinations > len(cells) or 2 * values > len(cells):
+            return False
+    return True
 
 
 def _positions(table: Table, keys: ColumnKeys) -> set[int]:
@@ -137,62 +259,3 @@ def _run_numbers(cells: Cells) -> "array[int]":
             )
         numbers.append(runs.setdefault(run, len(runs)))
     return gather("i", numbers, codes)
-
-
-def _without_identifiers(
-    table: Table, positions: list[int], trusted: set[int], notes: list[str]
-) -> list[int]:
-    kinds = {p: identifier_kind(table.columns[p]) for p in positions if p not in trusted}
-    kept = [position for position in positions if not kinds.get(position)]
-    if not kept:  # then this is a curve over time, or a sweep
-        kept = [position for position in positions if not table.columns[position].words]
-    for position, kind in kinds.items():
-        cells = table.columns[position]
-        if kind and position not in kept:
-            hint = f"{option('group')} holds out whole runs, and " * (kind == RUN) + option("keep")
-            notes.append(
-                f"Column {cells.name!r} looks like {kind}, so it was left out. {hint} learns from it."
-            )
-        elif kind or (len(kept) > 1 and is_suspect(cells)):
-            notes.append(
-                f"Column {cells.name!r} is learned from. If it is an identifier or a clock, "
-                f"leave it out with {option('ignore')}."
-            )
-    return kept
-
-
-def _require_finite(cells: Cells) -> None:
-    for infinity in (math.inf, -math.inf):
-        if infinity in cells.numbers:
-            entry = cells.numbers.tolist().index(infinity)
-            raise cells.error(entry, "which cannot be learned from. Leave it empty if the reading is missing")
-
-
-def _column(cells: Cells, is_categorical: bool, match_case: bool, notes: list[str]) -> Column:
-    if not is_categorical and not holds_categories(cells, option("categorical")):
-        _require_finite(cells)
-        return Column(cells.name)
-    categories = sorted(set(filter(None, spellings(cells, match_case, notes))))
-    if len(categories) > MAX_CATEGORIES:
-        raise InputError(
-            f"column {cells.name!r} holds {len(categories):,} categories; the limit is {MAX_CATEGORIES:,}. "
-            f"Leave it out with {option('ignore')}"
-        )
-    return Column(cells.name, tuple(categories))
-
-
-def _input_type(requested: str | None, columns: Sequence[Column], features: Sequence[Cells]) -> InputType:
-    if requested is not None:
-        input_type = InputType[requested.upper()]
-        for column in columns:
-            if input_type is InputType.UINT8 and len(column.categories or ()) > NO_CATEGORY_UINT8:
-                raise InputError(f"column {column.name!r} has more categories than uint8 can number")
-        return input_type
-    largest = 0.0
-    for column, cells in zip(columns, features, strict=True):
-        extent = whole_extent(cells.numbers) if column.categories is None else 0.0
-        if extent is None or extent >= 2**31:
-            return InputType.FLOAT
-        largest = max(largest, extent)
-    # A reading twice as large as any in the log must still fit, or it would wrap on its way in.
-    return InputType.INT16 if largest < 2**14 else InputType.INT32

@@ -35,9 +35,12 @@ def _doublings(size: int | Fraction, ceiling: int) -> int:
 
 
 def _level_doublings(encoding: Encoding) -> int:
-    """Levels share a limit, and so a gain. They keep their scale if it rounds readings."""
+    """Scaled features share a limit, and so a gain. They keep their scale if it rounds readings."""
     levels = [feature for feature in encoding.features if feature.test == LEVEL]
-    if not levels or encoding.input_type == InputType.FLOAT or any(f.scale < 0 for f in levels):
+    rounds = (
+        encoding.input_type == InputType.FLOAT or encoding.logarithmic or any(f.scale < 0 for f in levels)
+    )
+    if rounds or not levels:
         return 0
     span = encoding.limit
     if encoding.input_type == InputType.UINT8:
@@ -57,7 +60,7 @@ def _widened(encoding: Encoding) -> tuple[Encoding, list[Change]]:
     )
     changes = [Change(2 ** (levels if f.test == LEVEL else tests)) for f in features]
     limit = min(encoding.limit << levels, HIDDEN_LIMIT)
-    return Encoding(encoding.input_type, features, limit, encoding.on << tests), changes
+    return replace(encoding, features=features, limit=limit, on=encoding.on << tests), changes
 
 
 class ExactSum:

@@ -73,9 +73,10 @@ def encoding_hash(schema: Schema, pipeline: Pipeline) -> int:
     encoding = pipeline.encoding
     meaning = [
         [(column.name, column.categories) for column in schema.columns],
-        [int(encoding.input_type), encoding.limit, encoding.on],
+        [encoding.core_type, encoding.limit, encoding.on],
         [(f.column, f.scale, f.centre, f.test) for f in encoding.features],
         pipeline.answer.meaning,
+        *((code.value, code.columns) for code in encoding.error_codes),
     ]
     return zlib.crc32(json.dumps(meaning).encode())
 

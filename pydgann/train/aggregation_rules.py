@@ -1,4 +1,4 @@
-"""The settings of the aggregation GA's two sets of rules."""
+"""The settings of AggregationGA's two sets of rules."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar

@@ -32,7 +32,10 @@ from pydgann.errors import InputError, InputTypeError, Interrupted
 from pydgann.model import Model
 from pydgann.pipeline import Pipeline
 from pydgann.train import threshold
-from pydgann.train.features import binary_encoding
+from pydgann.train.features import Features
+from pydgann.train.fit.probes import settle_doubt
+from pydgann.train.fit.settings import Settings
+from pydgann.train.workers import Workers
 
 RULES = ("fast", "paper", "restricted")
 MAX_ITERATIONS = 2**31
@@ -59,11 +62,13 @@ class _NoisyTable:
 
 def _noisy_table(X: Any, y: Any, start: Model | None, hidden: int, backend: str | None) -> _NoisyTable:
     if start is None:
-        dataset = build_dataset(X, y, task="classes")
+        dataset = settle_doubt(
+            build_dataset(X, y, task="classes"), Settings(backend=backend), Workers(None, 1)
+        )
         schema, readings, encoding, classes = (
             dataset.schema,
             dataset.readings,
-            binary_encoding(dataset),
+            Features(dataset).binary(),
             dataset.targets,
         )
         answer = Classes(dataset.target, dataset.labels or (), SCORE_MARGIN)

@@ -1,10 +1,12 @@
-"""Choosing an encoding: which inputs a network is offered, and how each column is scaled."""
+"""Choosing an encoding: which features a model is offered, and how each column is scaled."""
 
 import math
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydgann.checks import real_number
 from pydgann.core.encoding import (
@@ -13,63 +15,208 @@ from pydgann.core.encoding import (
     IF_BELOW,
     IF_EQUAL,
     IF_MISSING,
+    LINEAR_LIMIT,
     Encoding,
     Feature,
     InputType,
-    Readings,
+    logarithm,
 )
-from pydgann.core.network import ONE
+from pydgann.core.network import HIDDEN_LIMIT, ONE
 from pydgann.data.dataset import Dataset
+from pydgann.data.sampling import spread
 from pydgann.data.schema import Quantity
-from pydgann.train.sampling import spread
 
-_LEVEL_LIMIT = 2 * ONE - 1
+_CLAMP = 2 * ONE - 1  # leaves room beyond the usual range, which is about ONE wide
 _SAMPLE_ROWS = 4096
 _CENTRE_STEP = 256  # coarse centres take fewer bytes
-_MOST_CATEGORIES = 64
 _MOST_FEATURES = 4096
 _LARGEST_TARGET = 1e100  # so that a squared error is still a float
 
 
-def _sampled_numbers(readings: Readings, column: int, input_type: InputType) -> tuple[list[float], int]:
-    """An evenly spread sample of a column's numbers, sorted, and how many of the sample were missing."""
-    cells = array("i", readings.column(column))
-    words = cells
+@dataclass(frozen=True)
+class Profile:
+    """What is known about a column of numbers."""
+
+    column: int
+    input_type: InputType
+    values: list[float]  # a sample of those that are present, sorted
+    has_missing: bool = False
+
+    def quantile(self, share: float) -> float:
+        return self.values[round(share * (len(self.values) - 1))]
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.values) and self.values[0] != self.values[-1]
+
+    @cached_property
+    def usual_width(self) -> float:
+        """The range of the middle 99%, or less if a few wild values make up most of that."""
+        distinct = Profile(self.column, self.input_type, sorted(set(self.values)))
+        widths = (
+            self.quantile(0.995) - self.quantile(0.005),
+            4 * (distinct.quantile(0.9) - distinct.quantile(0.1)),
+            self.values[-1] - self.values[0],
+        )
+        return min(filter(None, widths))
+
+    @property
+    def is_long_tailed(self) -> bool:
+        """Whether one scale cannot serve both its usual values and its large ones."""
+        low, median, high = self.quantile(0.1), self.quantile(0.5), self.quantile(0.99)
+        is_skewed = high - median > 16 * (median - low) and len(set(self.values)) > 16
+        return is_skewed or max(self.values[-1] - median, median - self.values[0]) > 4 * self.usual_width
+
+    def scale_for(self, width: float, span: float, largest: float) -> int:
+        """The scale that makes `width` about `span`, or the nearest at which `largest` does not saturate."""
+        _, wanted = math.frexp(span / width * math.sqrt(0.5))
+        return self.allowed(wanted, largest)
+
+    def allowed(self, scale: int, largest: float) -> int:
+        lowest, highest = self.input_type.scales
+        return max(lowest, min(scale, highest, FIXED_LIMIT.bit_length() - 2 - math.frexp(largest)[1]))
+
+    def scaled(self, width: float, span: float = ONE) -> Feature:
+        """A feature that is 0 at about the median, and that `width` moves by about `span`."""
+        median = self.quantile(0.5)
+        scale = self.scale_for(width, span, abs(median) + width / 2)
+        return Feature(self.column, scale, round(math.ldexp(median, scale) / _CENTRE_STEP) * _CENTRE_STEP)
+
+    def logarithmic(self) -> Feature:
+        """A feature that tells the small values apart, and holds the large ones too."""
+        if not self.is_long_tailed:
+            return self.scaled(self.usual_width)  # it stays where the logarithm is still linear
+        median = self.quantile(0.5)
+        origin = 0 if 0 <= self.quantile(0.01) <= median / 4 else median
+        sizes = sorted(abs(value - origin) for value in self.values if value != origin)
+        small, large = sizes[len(sizes) // 20], sizes[len(sizes) * 99 // 100]
+        scale = self.scale_for(small, LINEAR_LIMIT / 4, abs(origin) + large)
+        return Feature(self.column, scale, round(math.ldexp(origin, scale) / _CENTRE_STEP) * _CENTRE_STEP)
+
+    def threshold(self, below: float, above: float) -> Feature:
+        """A binary feature that tells two neighbouring values apart, and is off at the median.
+
+        That is how it is for a missing reading too. Thresholds share the column's scale where that is fine
+        enough, since the C is then shorter.
+        """
+        size = max(abs(below), abs(above))
+        scale = self.allowed(0, size)
+        if self.input_type == InputType.FLOAT:
+            scale = self.allowed(self.scaled(self.usual_width, 2 * ONE).scale, size)
+            if (
+                math.ldexp(size, scale) < 64 and math.ldexp(above - below, scale) < 2
+            ):  # a small one, in decades
+                scale = self.allowed(max(scale, self.scale_for(size, 256, size)), size)
+        low, high = (int(math.ldexp(value, scale)) for value in (below, above))
+        is_on_at_median = self.quantile(0.5) >= above and self.input_type != InputType.UINT8
+        return Feature(
+            self.column, scale, (low + high + 1) // 2, IF_BELOW if is_on_at_median else IF_EQUAL | IF_ABOVE
+        )
+
+    def thresholds(self, count: int) -> list[Feature]:
+        """At about `count` quantiles."""
+        values, distinct = self.values, sorted(set(self.values))
+        cuts = set(distinct)
+        if len(cuts) > count + 1:
+            # Quantiles of the distinct values too, so that a column of mostly zeros is still divided.
+            cuts = {values[len(values) * i // (count + 1)] for i in range(1, count + 1)}
+            spare = count - len(cuts - {values[0]})
+            cuts.update(distinct[len(distinct) * i // (spare + 1)] for i in range(1, spare + 1))
+        found = (
+            self.threshold(values[bisect_left(values, cut) - 1], cut) for cut in sorted(cuts - {values[0]})
+        )
+        return list(dict.fromkeys(found))
+
+
+def _present(words: "array[int]", dataset: Dataset) -> list[float]:
+    if dataset.schema.input_type == InputType.FLOAT:
+        return list(filter(math.isfinite, array("f", words.tobytes())))
+    missing = dataset.schema.missing_word
+    return [word for word in words if word != missing]
+
+
+def _profile(dataset: Dataset, column: int) -> Profile:
+    words = cells = array("i", dataset.readings.column(column))
     if len(cells) > _SAMPLE_ROWS:
         words = array("i", map(cells.__getitem__, spread(_SAMPLE_ROWS, len(cells))))
     if words.count(words[0]) == len(words):  # the sample may have passed over a rare value
         words.extend(set(cells) - {words[0]})
-    present: list[float]
-    if input_type == InputType.FLOAT:
-        present = list(filter(math.isfinite, array("f", words.tobytes())))
-    else:
-        missing = input_type.missing
-        present = [word for word in words if word != missing]
-    return sorted(present), len(words) - len(present)
+    present = _present(words, dataset)
+    return Profile(column, dataset.schema.input_type, sorted(present), len(present) < len(words))
 
 
-def _safe_scale(wanted: int, values: Sequence[float], input_type: InputType) -> int:
-    """The nearest scale to `wanted` that the type allows, and at which no value saturates."""
-    lowest, highest = input_type.scales
-    _, size_bits = math.frexp(max(-values[0], values[-1]))
-    return max(lowest, min(wanted, highest, FIXED_LIMIT.bit_length() - 2 - size_bits))
+class Features:
+    """The encodings on offer for a dataset."""
 
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        numeric = (i for i, column in enumerate(dataset.schema.columns) if column.categories is None)
+        self.profiles = {index: _profile(dataset, index) for index in numeric}
 
-def level(
-    values: Sequence[float], column: int, input_type: InputType, span: int = 2 * ONE, trim: float = 0.0
-) -> Feature:
-    """A level for a column with these sorted values: 0 at about their median, and about `span` wide.
+    def scaled(self, whole_range: bool = False) -> Encoding:
+        """A scaled feature for each number and a binary one for each category, all about ONE wide.
 
-    `trim` is the share of values at each end that may fall outside the span.
-    """
-    if not values:
-        return Feature(column)
-    cut = int(trim * len(values))
-    width = values[-1 - cut] - values[cut] or values[-1] - values[0] or abs(values[0]) or 1.0
-    _, wanted = math.frexp(span / width * math.sqrt(0.5))
-    scale = _safe_scale(wanted, values, input_type)
-    centre = round(math.ldexp(values[len(values) // 2], scale) / _CENTRE_STEP) * _CENTRE_STEP
-    return Feature(column, scale, centre)
+        With `whole_range`, a column whose largest readings that would clamp gets a second, coarser feature.
+        """
+
+        def scaled(profile: Profile) -> list[Feature]:
+            usual = profile.scaled(profile.usual_width)
+            if not whole_range:
+                return [usual]
+            values = _present(array("i", self._dataset.readings.column(profile.column)), self._dataset)
+            low, high = min(values), max(values)
+            farthest = max(abs(math.ldexp(end, usual.scale) - usual.centre) for end in (low, high))
+            return [usual] if farthest <= _CLAMP else [usual, profile.scaled(high - low)]
+
+        return self._encoding(scaled, _CLAMP, ONE)
+
+    def logarithmic(self) -> Encoding | None:
+        """The same with a logarithm for each long-tailed column, if there is one."""
+        tailed = [profile for profile in self.profiles.values() if profile.varies and profile.is_long_tailed]
+        if not tailed or self._dataset.schema.input_type == InputType.UINT8:
+            return None
+        largest = 0.0
+        for profile in tailed:
+            feature = profile.logarithmic()
+            ends = (math.ldexp(profile.quantile(share), feature.scale) - feature.centre for share in (0, 1))
+            largest = max(largest, *map(abs, ends))
+        limit = max(_CLAMP, min(logarithm(int(min(4 * largest, FIXED_LIMIT))), HIDDEN_LIMIT))
+        return replace(self._encoding(lambda profile: [profile.logarithmic()], limit, ONE), logarithmic=True)
+
+    def binary(self) -> Encoding:
+        """Binary features alone, 0 or 1: several thresholds for each number, and one for each category."""
+        count = max(3, min(15, 400 // len(self._dataset.schema.columns)))
+        return self._encoding(lambda profile: profile.thresholds(count))
+
+    def _encoding(
+        self, for_numbers: Callable[[Profile], list[Feature]], limit: int = HIDDEN_LIMIT, on: int = 1
+    ) -> Encoding:
+        schema, by_column = self._dataset.schema, []
+        for index in range(len(schema.columns)):
+            if (profile := self.profiles.get(index)) is None:
+                by_column.append(self._categories(index))
+                continue
+            found = [Feature(index, test=IF_MISSING)] if profile.has_missing and profile.values else []
+            by_column.append(found + for_numbers(profile) if profile.varies else found)
+        allowance = max(map(len, by_column), default=0)
+        while allowance > 1 and sum(min(len(found), allowance) for found in by_column) > _MOST_FEATURES:
+            allowance -= 1
+        features = tuple(feature for found in by_column for feature in found[:allowance])
+        return Encoding(
+            schema.input_type, features, limit, on, schema.missing, error_codes=self._dataset.error_codes
+        )
+
+    def _categories(self, column: int) -> list[Feature]:
+        """A feature for each category, the commonest first. Of just two, one says it all."""
+        counts, schema = Counter(self._dataset.readings.column(column)), self._dataset.schema
+        words = array("i", range(len(schema.columns[column].categories or ())))
+        if schema.input_type == InputType.FLOAT:
+            words = array("i", array("f", words).tobytes())
+        seen = [value for value, word in enumerate(words) if word in counts]
+        if len(seen) == len(counts) <= 2:  # and no cell is empty
+            del seen[0]
+        seen.sort(key=lambda value: -counts[words[value]])
+        return [Feature(column, 0, value, IF_EQUAL) for value in seen]
 
 
 def quantity(name: str, low: float, high: float) -> Quantity:
@@ -79,68 +226,3 @@ def quantity(name: str, low: float, high: float) -> Quantity:
     reach = max((high - low) * math.sqrt(0.5), size * 2.0**-16, 1 / _LARGEST_TARGET) if size else 1.0
     shift = ONE.bit_length() - math.frexp(reach)[1]
     return Quantity(name, shift, round(math.ldexp((low + high) / 2, shift)))
-
-
-def _thresholds(values: Sequence[float], column: int, input_type: InputType, count: int) -> list[Feature]:
-    """Tests at about `count` quantiles. Each is off at the median, as it is for a missing reading."""
-    scale = 0 if input_type != InputType.FLOAT else level(values, column, input_type).scale
-    scale = _safe_scale(scale, values, input_type)
-    fixed = [int(math.ldexp(value, scale)) for value in values]
-    cuts = set(fixed)
-    if len(cuts) > count + 1:
-        # Quantiles of the distinct values too, so that a column of mostly zeros is still divided.
-        distinct = sorted(cuts)
-        cuts = {fixed[len(fixed) * i // (count + 1)] for i in range(1, count + 1)}
-        spare = count - len(cuts - {fixed[0]})
-        cuts.update(distinct[len(distinct) * i // (spare + 1)] for i in range(1, spare + 1))
-    tests = []
-    for cut in sorted(cuts - {fixed[0]}):
-        midway = (fixed[bisect_left(fixed, cut) - 1] + cut + 1) // 2
-        on_at_median = fixed[len(fixed) // 2] >= midway and input_type.missing is not None
-        test = IF_BELOW if on_at_median else IF_EQUAL | IF_ABOVE
-        tests.append(Feature(column, scale, midway, test))
-    return tests
-
-
-def _categories(dataset: Dataset, column: int, count: int) -> list[Feature]:
-    """A test for each of the commoner categories. Of just two, one test says it all."""
-    counts = Counter(dataset.readings.column(column))
-    words = array("i", range(count))
-    if dataset.schema.input_type == InputType.FLOAT:
-        words = array("i", array("f", range(count)).tobytes())
-    seen = [value for value, word in enumerate(words) if word in counts]
-    complete = len(seen) == len(counts)  # no cell is empty
-    common = sorted(sorted(seen, key=lambda value: -counts[words[value]])[:_MOST_CATEGORIES])
-    return [Feature(column, 0, value, IF_EQUAL) for value in common[complete and len(common) <= 2 :]]
-
-
-def _features(dataset: Dataset, thresholds: int) -> tuple[Feature, ...]:
-    input_type = dataset.schema.input_type
-    by_column = []
-    for index, column in enumerate(dataset.schema.columns):
-        if column.categories is not None:
-            by_column.append(_categories(dataset, index, len(column.categories)))
-            continue
-        values, missing = _sampled_numbers(dataset.readings, index, input_type)
-        features = [Feature(index, test=IF_MISSING)] if missing and values else []
-        if values and values[0] != values[-1]:
-            if thresholds:
-                features += _thresholds(values, index, input_type, thresholds)
-            else:
-                features.append(level(values, index, input_type, span=ONE, trim=0.005))
-        by_column.append(features)
-    allowance = max(map(len, by_column), default=0)
-    while allowance > 1 and sum(min(len(found), allowance) for found in by_column) > _MOST_FEATURES:
-        allowance -= 1
-    return tuple(feature for found in by_column for feature in found[:allowance])
-
-
-def scaled_encoding(dataset: Dataset) -> Encoding:
-    """A level for each number and a test for each category, all about ONE wide."""
-    return Encoding(dataset.schema.input_type, _features(dataset, 0), _LEVEL_LIMIT, ONE)
-
-
-def binary_encoding(dataset: Dataset) -> Encoding:
-    """Tests alone, 0 or 1: several thresholds for each number, and a test for each category."""
-    thresholds = max(3, min(15, 400 // len(dataset.schema.columns)))
-    return Encoding(dataset.schema.input_type, _features(dataset, thresholds))

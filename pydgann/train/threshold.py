@@ -18,7 +18,7 @@ from pydgann.core.distributed import (
     start_distributed,
 )
 from pydgann.core.network import Network, Unit
-from pydgann.train.sampling import spread
+from pydgann.data.sampling import spread
 from pydgann.train.workers import Checkpoint, carry_on
 
 POOL = 2

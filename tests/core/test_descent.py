@@ -11,7 +11,7 @@ from support import naive
 from support.core_cases import ROW_COUNTS, any_network, any_rows, by_column, kernel_names
 
 from pydgann import InputError
-from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, start_fit
+from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, start_descent
 from pydgann.core.network import ONE, Activation, Network, Unit
 
 CASES = {"seed": st.integers(0, 2**32 - 1), "count": ROW_COUNTS, "loss": st.sampled_from(Loss)}
@@ -63,11 +63,11 @@ def state(run):
 def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss, keep, outputs_only):
     network, _, _, examples = make_case(seed, count, loss)
     options = {"seed": seed, "keep_weights": keep, "outputs_only": outputs_only}
-    twin, runs = start_fit(network, examples, backend="python", **options), []
+    twin, runs = start_descent(network, examples, backend="python", **options), []
     for name in kernel_names():
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYDGANN_KERNELS", name)
-            runs.append(start_fit(network, examples, backend="c", **options))
+            runs.append(start_descent(network, examples, backend="c", **options))
     sweep = len(network.units) + 1
     for visit in range(9 * sweep):
         limits = any_limits(Random(seed), twin) if visit == 6 * sweep else None
@@ -82,7 +82,7 @@ def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss,
 @given(**CASES)
 def test_the_loss_is_the_naive_one_and_never_rises_between_sweeps(backend, seed, count, loss):
     network, rows, targets, examples = make_case(seed, min(count, 33), loss)
-    run = start_fit(network, examples, seed=seed, backend=backend)
+    run = start_descent(network, examples, seed=seed, backend=backend)
     for _ in range(5):
         before = run.loss()
         run.step(len(network.units) + 1)
@@ -92,7 +92,7 @@ def test_the_loss_is_the_naive_one_and_never_rises_between_sweeps(backend, seed,
 @given(**CASES)
 def test_slicing_the_work_changes_nothing(c_core, seed, count, loss):
     network, _, _, examples = make_case(seed, count, loss)
-    whole, sliced = (start_fit(network, examples, seed=seed, backend="c") for _ in range(2))
+    whole, sliced = (start_descent(network, examples, seed=seed, backend="c") for _ in range(2))
     whole.step(70)
     for _ in range(10):
         sliced.step(7)
@@ -102,7 +102,7 @@ def test_slicing_the_work_changes_nothing(c_core, seed, count, loss):
 @given(**CASES)
 def test_weights_obey_their_strides_and_bounds(c_core, seed, count, loss):
     network, _, _, examples = make_case(seed, count, loss)
-    run = start_fit(network, examples, seed=seed, backend="c")
+    run = start_descent(network, examples, seed=seed, backend="c")
     limits, weights, biases = any_limits(Random(seed), run)
     run.constrain(limits, weights, biases)
     run.step(100)
@@ -132,7 +132,7 @@ def test_a_visit_to_a_linear_unit_is_a_pass_of_lasso_coordinate_descent(backend,
     y = [round(sum(w * x for w, x in zip(truth, row, strict=True)) + random.gauss(50, 100)) for row in rows]
     network = Network(6, (), (Unit((0,) * 6, 0, Activation.LINEAR, 0, 10),))
     examples = Examples(by_column(rows), by_column([[value] for value in y]), 400, Loss.SQUARED_ERROR)
-    run = start_fit(network, examples, seed=seed, keep_weights=True, backend=backend)
+    run = start_descent(network, examples, seed=seed, keep_weights=True, backend=backend)
     run.constrain(Limits(price=price), run.weights(), run.biases())
     run.step(2)  # a sweep opens with momentum, of which there is none yet
 
@@ -151,7 +151,7 @@ def test_a_small_network_learns_a_sine(backend):
         [[round(ONE * f(x))] for x in points] for f in (float, lambda x: math.sin(math.pi * x))
     )
     network = Network(1, (Unit((0,), 0, Activation.TANH, 0, 10),) * 6, (Unit((0,) * 6, 0, 0, 1, 10),))
-    run = start_fit(network, Examples(by_column(inputs), by_column(targets), 33, 0), backend=backend)
+    run = start_descent(network, Examples(by_column(inputs), by_column(targets), 33, 0), backend=backend)
     run.step(8 * 100)
     assert run.loss() / 33 / ONE**2 < 1e-3
 
@@ -160,4 +160,17 @@ def test_weights_that_could_overflow_are_refused(backend):
     network = Network(2, (), (Unit((32767, 32767), 0, Activation.LINEAR, 0, 10),))
     examples = Examples(by_column([[1, 1]]), by_column([[0]]), 1, Loss.SQUARED_ERROR)
     with pytest.raises(InputError):
-        start_fit(network, examples, keep_weights=True, backend=backend)
+        start_descent(network, examples, keep_weights=True, backend=backend)
+
+
+@pytest.mark.parametrize(("outputs", "label"), [(1, 2), (1, -1), (3, 3), (3, -1), (3, 32767)])
+def test_a_class_that_the_network_cannot_give_is_refused(backend, outputs, label):
+    network = Network(1, (), (Unit((0,), 0, Activation.LINEAR, 0, 10),) * outputs)
+
+    def start(last):
+        examples = Examples(by_column([[0], [1], [2]]), by_column([[0], [1], [last]]), 3, Loss.HINGE)
+        return start_descent(network, examples, backend=backend)
+
+    assert start(max(outputs - 1, 1)).loss() > 0
+    with pytest.raises(InputError):
+        start(label)

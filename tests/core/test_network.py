@@ -1,5 +1,6 @@
 import math
 from array import array
+from dataclasses import replace
 from itertools import pairwise
 from random import Random
 
@@ -10,7 +11,7 @@ from support import naive
 from support.core_cases import ROW_COUNTS, any_network, any_rows, by_column, kernel_names
 
 from pydgann import InputError
-from pydgann.core.encoding import Encoding, Feature, InputType, Readings, encoder
+from pydgann.core.encoding import Encoding, ErrorCode, Feature, InputType, Missing, Readings, encoder
 from pydgann.core.network import ONE, Activation, Network, Unit, evaluator
 from pydgann.core.pure.activation import fixed_tanh
 
@@ -53,7 +54,18 @@ def test_an_encoding_gives_the_naive_inputs(core, data, input_type, by_row):
     features = st.builds(Feature, st.integers(0, 1), st.integers(*input_type.scales), centres, tests)
     sizes = st.integers(1, 32767)
     encoding = Encoding(input_type, data.draw(st.tuples(*[features] * 4)), data.draw(sizes), data.draw(sizes))
-    rows = data.draw(st.lists(st.tuples(*[WORDS[input_type]] * 2), min_size=1, max_size=8)) * 9
+    encoding = replace(
+        encoding, missing=data.draw(st.sampled_from(Missing)), logarithmic=data.draw(st.booleans())
+    )
+    if encoding.has_missing_reading and data.draw(st.booleans()):
+        encoding = replace(encoding, error_codes=(ErrorCode(-127.0, (1,)),))
+    special = [encoding.missing_word or 0, *(code.word(input_type) for code in encoding.error_codes)]
+    rows = (
+        data.draw(
+            st.lists(st.tuples(*[WORDS[input_type] | st.sampled_from(special)] * 2), min_size=1, max_size=8)
+        )
+        * 9
+    )
     words = array("i", [word for line in (rows if by_row else zip(*rows, strict=True)) for word in line])
     inputs = encoder(encoding, core).encode(Readings(words, len(rows), 2, by_row), start=1)
     assert list(inputs) == [

@@ -198,3 +198,10 @@ def test_the_header_opens_with_its_functions_shape_and_size():
 def test_every_table_of_a_model_says_how_it_is_packed():
     for model in generated(40):
         assert not re.search(r"(?<!\*/)\nstatic const \w+ m_(?!test)\w+\[\] M_FLASH", model.to_c("m"))
+
+
+def test_self_test_fails_when_every_table_reads_as_zeros(tmp_path):
+    for model in (sample_models.larger(), sample_models.largest(), sample_models.both_and_either()):
+        header = model.to_c("m").replace("((type)*(address))", "((type)(*(address) * 0))")
+        with pytest.raises(BoardError, match="status 1"):
+            run_c("host", header + "int main(void) { return m_self_test(); }\n", tmp_path)

@@ -15,7 +15,7 @@ from support.targets import TARGETS, board, build_c, reported, run_c
 import pydgann
 from pydgann import InputError
 from pydgann.core.arithmetic import clamp_all
-from pydgann.core.descent import MARGIN, Examples, Loss, start_fit
+from pydgann.core.descent import MARGIN, Examples, Loss, start_descent
 from pydgann.core.encoding import Feature, InputType
 from pydgann.core.network import HIDDEN_LIMIT, ONE, Activation, Network, Unit
 from pydgann.data.schema import Classes, Numbers, Quantity
@@ -75,7 +75,7 @@ def test_the_core_trains_just_the_models_that_export_as_trainable(c_core, model)
 
     network = rescaled(model).network
     examples = Examples(array("h", [0] * network.inputs), array("h", [0]), 1, Loss.HINGE)
-    trains = succeeds(lambda: start_fit(network, examples, keep_weights=True, backend="c"))
+    trains = succeeds(lambda: start_descent(network, examples, keep_weights=True, backend="c"))
     assert succeeds(lambda: trainable_section(model.schema, model.pipeline, "m")) == trains
 
 

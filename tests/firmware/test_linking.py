@@ -115,3 +115,20 @@ def test_a_no_multiply_model_links_for_rv32ec_with_no_helper(c_core, input_type,
     compiler = ["riscv64-unknown-elf-gcc", "-march=rv32ec", "-mabi=ilp32e", "-Os", "-ffreestanding", *STRICT]
     call([*compiler, "-nostdlib", "-Wl,--entry=predict", "m.c", "-o", "m.elf"], tmp_path)  # and no libgcc
     assert ("T", "predict") in symbols("rv32", tmp_path / "m.elf")
+
+
+def test_tables_stay_within_a_pointers_reach_on_an_avr_with_much_else_in_flash(tmp_path):
+    need("avr-gcc")
+    fonts = "".join(f"const char font{n}[30000] PROGMEM = {{1}};\n" for n in range(3))
+    (tmp_path / "fonts.c").write_text(f"#include <avr/pgmspace.h>\n{fonts}")
+    model = random_model(3, features="mixed", wiring="layered", head="classes", columns=3)
+    (tmp_path / "m.c").write_text(model.to_c("m") + "int main(void) { return m_self_test(); }\n")
+    call(["avr-gcc", "-Os", "-mmcu=atmega2560", *STRICT, "fonts.c", "m.c", "-o", "m.elf"], tmp_path)
+    listed = re.findall(
+        r"(\w+) \w (m_weights|m_features|m_test_\w+|font\d)$", call(["avr-nm", "m.elf"], tmp_path), re.M
+    )
+    addresses = {name: int(address, 16) for address, name in listed}
+    assert max(addresses.values()) + 30000 > 2**16
+    assert all(
+        addresses[name] < addresses["font0"] for name in ("m_weights", "m_test_rows", "m_test_answers")
+    )

@@ -15,6 +15,7 @@ def form_of(model):
 
 def multiplies(model):
     form = form_of(model)
+    form = getattr(form, "inner", form)
     return not isinstance(form, Constant) and form.loop.multiplies
 
 

@@ -34,17 +34,29 @@ def outputs(network, row):
     return [held(value(unit), 2**31 - 1) for unit in network.outputs]
 
 
+def missing_integer(encoding):
+    is_narrow = encoding.input_type == InputType.INT16 and encoding.missing.name != "OUTSIDE"
+    return (-(2**15) if is_narrow else -(2**31)) + (3 if encoding.missing.name == "NEAR_LOWEST" else 0)
+
+
+def companded(offset):
+    if abs(offset) < 2048:
+        return offset
+    fraction, exponent = math.frexp(abs(offset))
+    return int(math.copysign(math.floor(1024 * (exponent - 11 + 2 * fraction)), offset))
+
+
 def feature(encoding, feature, word):
     if encoding.input_type == InputType.FLOAT:
         (reading,) = struct.unpack("<f", struct.pack("<i", word))
         missing, rounded = math.isnan(reading), math.trunc
         reading = 0 if missing or abs(reading) < 2**-126 else held(reading, 2**128)
     else:
-        reading, missing, rounded = word, word == encoding.input_type.missing, math.floor
-    if missing:
+        reading, missing, rounded = word, word == missing_integer(encoding), math.floor
+    if missing or any(reading == c.value and feature.column in c.columns for c in encoding.error_codes):
         return encoding.on if feature.test & IF_MISSING else 0
     offset = held(rounded(Fraction(reading) * Fraction(2) ** feature.scale), 2**30) - feature.centre
     if feature.test == LEVEL:
-        return held(offset, encoding.limit)
+        return held(companded(offset) if encoding.logarithmic else offset, encoding.limit)
     case = IF_BELOW if offset < 0 else IF_ABOVE if offset > 0 else IF_EQUAL
     return encoding.on if feature.test & case else 0

@@ -2,13 +2,24 @@
 
 import struct
 from array import array
+from dataclasses import replace
 from random import Random
 
 from hypothesis import strategies as st
 
-from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType, Readings
+from pydgann.core.encoding import (
+    IF_ABOVE,
+    IF_EQUAL,
+    LEVEL,
+    Encoding,
+    ErrorCode,
+    Feature,
+    InputType,
+    Missing,
+    Readings,
+    encoder,
+)
 from pydgann.core.network import Activation, Network, Unit
-from pydgann.core.pure.encoding import Encoder
 from pydgann.core.pure.network import Evaluator
 from pydgann.data.schema import Bits, Classes, Column, Numbers, Quantity, Schema
 from support.parts import assembled
@@ -102,7 +113,13 @@ def random_model(
     else:
         steps = tuple(Unit(u.weights, u.bias, Activation.STEP, u.first, u.shift) for u in network.outputs)
         answer, network = Bits(names), Network(network.inputs, network.hidden, steps)
-    schema = Schema(tuple(Column(f"x{n}") for n in range(columns)), encoding.input_type)
+    if encoding.input_type != InputType.UINT8 or encoding.features[0].scale:
+        encoding = replace(encoding, missing=random.choice(list(Missing)), logarithmic=random.random() < 0.25)
+    if encoding.has_missing_reading and random.random() < 0.25:
+        codes = (ErrorCode(v, tuple(random.sample(range(columns), 1 + columns // 2))) for v in (-127.0, 85.0))
+        encoding = replace(encoding, error_codes=tuple(codes)[: random.randint(1, 2)])
+    names = tuple(Column(f"x{n}") for n in range(columns))
+    schema = Schema(names, encoding.input_type, missing=encoding.missing)
     return assembled(schema, encoding, network, answer)
 
 
@@ -127,7 +144,8 @@ def hard_rows(model, count, seed=0):
         (low, high), extremes = RANGES[InputType.INT32], magnitudes + [bits - 2**31 for bits in magnitudes]
     else:
         low, high = RANGES[input_type]
-        extremes = [low, low + 1, 0, 1, high]
+        extremes = [low, low + 1, low + 3, 0, 1, high]
+    extremes += [code.word(input_type) for code in model.encoding.error_codes]
     rows = []
     for n in range(count):
         row = [
@@ -143,6 +161,6 @@ def hard_rows(model, count, seed=0):
 def python_outputs(model, rows):
     """The network's outputs for each row of words, by the pure encoder and evaluator."""
     words = array("i", [word for row in rows for word in row])
-    inputs = Encoder(model.encoding).encode(Readings(words, len(rows), len(rows[0]), by_row=True))
+    inputs = encoder(model.encoding, "python").encode(Readings(words, len(rows), len(rows[0]), by_row=True))
     outputs = Evaluator(model.network).outputs(inputs, len(rows))
     return [outputs[row :: len(rows)].tolist() for row in range(len(rows))]

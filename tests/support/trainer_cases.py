@@ -5,7 +5,7 @@ from array import array
 from typing import NamedTuple
 
 from pydgann.core.aggregation import FastConfig, PaperConfig, start_aggregation
-from pydgann.core.descent import Examples, Loss, start_fit
+from pydgann.core.descent import Examples, Loss, start_descent
 from pydgann.core.distributed import BitTable, Config, Rules, start_distributed
 from pydgann.core.network import WEIGHT_SHIFT, Activation, Network, Unit
 from pydgann.export.stored import pack_network
@@ -83,7 +83,7 @@ def _on_layers(trainer, case, backend):
         (Unit((0,) * case.hidden, 0, Activation.LINEAR, case.inputs, WEIGHT_SHIFT),) * case.outputs,
     )
     if trainer.startswith("fit"):
-        run = start_fit(network, examples, seed=case.seed, backend=backend)
+        run = start_descent(network, examples, seed=case.seed, backend=backend)
         run.step(case.steps)
         return [run.loss() % 2**31, checksum(run.network())]
     paper = PaperConfig(case.population, generations=3, early_steps=2)

@@ -10,7 +10,7 @@ from pydgann.core.native.network import CNetwork, read_network
 from pydgann.core.network import Network
 
 
-class Fit:
+class Descent:
     def __init__(
         self, network: Network, examples: Examples, seed: int, keep_weights: bool, outputs_only: bool
     ) -> None:

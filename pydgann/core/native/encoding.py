@@ -13,7 +13,7 @@ class Encoder:
         self._features = ffi.new("dgann_feature[]", features)
         self._columns_read = max((f.column + 1 for f in encoding.features), default=0)
         self._kernels = kernels()
-        fields = (self._features, len(features), encoding.limit, encoding.on, encoding.input_type)
+        fields = (self._features, len(features), encoding.limit, encoding.on, encoding.core_type)
         self.pointer = ffi.new("dgann_encoding *", fields)
 
     def require_fit(self, inputs: int, columns: int) -> None:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from pydgann.checks import whole_number
 from pydgann.core.arithmetic import clamp, dot
-from pydgann.core.descent import HIGHEST_SHIFT, MAX_MASS, MAX_ROWS, Examples, Limits
+from pydgann.core.descent import HIGHEST_SHIFT, MAX_MASS, MAX_ROWS, Examples, Limits, Loss
 from pydgann.core.network import OUTPUT_LIMIT, Activation, Network, Unit, unit_mass
 from pydgann.core.pure.descent_increment import NO_BOUNDS, Outcome, UnitLimits, increment
 from pydgann.core.pure.descent_rows import Rows
@@ -21,11 +21,14 @@ _NO_LIMITS = Limits()
 Saved = tuple[list[int], int]  # a unit's weights and bias
 
 
-class Fit:
+class Descent:
     def __init__(
         self, network: Network, examples: Examples, seed: int, keep_weights: bool, outputs_only: bool
     ) -> None:
         whole_number("the number of rows", examples.rows, 1, MAX_ROWS)
+        if examples.loss == Loss.HINGE:
+            for extreme in (min(examples.targets), max(examples.targets)):
+                whole_number("a class", extreme, 0, max(len(network.outputs) - 1, 1))
         for u, unit in enumerate(network.units):
             whole_number("a shift", unit.shift, int(u >= len(network.hidden)), HIGHEST_SHIFT)
         self._rows = Rows(network, examples)

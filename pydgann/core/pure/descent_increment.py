@@ -93,9 +93,7 @@ class QuadraticModel:
     def update_gradients(self, rates: list[int], step: int, shift: int) -> None:
         factor = rescale(step, 16 + shift + self.curvature_shift - self.gradient_shift, 29)
         pairs = zip(self.gradients, rates, strict=True)
-        self.gradients = wrap(
-            [gradient + (unpenalised * factor + 0x4000 >> 15) for gradient, unpenalised in pairs]
-        )
+        self.gradients = wrap([gradient + (rate * factor + 0x4000 >> 15) for gradient, rate in pairs])
 
     def best_bias_step(self, decay: int, radius_bits: int) -> int:
         curvature = self.curvature_total + rescale(decay, -DAMPING_BITS - self.curvature_shift, 60)

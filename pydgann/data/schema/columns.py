@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from pydgann.checks import require, whole_number
-from pydgann.core.encoding import InputType
+from pydgann.core.encoding import InputType, Missing
 from pydgann.data.limits import MAX_CATEGORIES, MAX_COLUMNS, NO_CATEGORY_UINT8
+from pydgann.versions import since_version_2
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Schema:
     # These two let rows without names be read in the shape that the training table had.
     left_out: tuple[int, ...] = ()  # the positions, in X, of columns that are not cells
     target_position: int | None = None  # where the target stood, if it shared a file with X
+    missing: Missing = since_version_2(Missing.LOWEST)
+
+    @property
+    def missing_word(self) -> int | None:
+        """The reading that stands for an empty cell, if the type has one."""
+        return self.missing.word(self.input_type)
 
     def check(self) -> None:
         """Raises InputError for a schema, such as one from a damaged file, that no table could have given."""

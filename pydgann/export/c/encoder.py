@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from pydgann.core.encoding import IF_ABOVE, IF_EQUAL, LEVEL, Encoding, Feature, InputType, integer_to_fixed
+from pydgann.core.encoding import (
+    IF_ABOVE,
+    IF_EQUAL,
+    LEVEL,
+    LINEAR_LIMIT,
+    Encoding,
+    Feature,
+    InputType,
+    Missing,
+    integer_to_fixed,
+)
 from pydgann.export.c.text import (
     Table,
     block,
@@ -20,8 +30,7 @@ from pydgann.export.graph import Graph
 from pydgann.wording import counted
 
 READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
-READING_RANGES = ((-1, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))  # from just below the least
-_IS_MISSING = ("", "reading == INT16_MIN", "reading == INT32_MIN", "reading.bits << 1 > 0xFF000000")
+READING_RANGES = ((0, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))
 
 # The kinds of loop, and what each makes an input of.
 KINDS = {
@@ -39,6 +48,32 @@ _FIELD_MEANINGS = {
     "test": "`test` sums the cases that switch it on: 1 below, 2 at or 4 above the centre, and 8 missing.",
 }
 
+_LOGARITHM = [
+    f"/* From {LINEAR_LIMIT} up, each doubling adds {LINEAR_LIMIT // 2}. */",
+    "int32_t size = value < 0 ? -value : value, octaves = 0;",
+    "M_OPAQUE(size);",
+    f"for (; size >> {LINEAR_LIMIT.bit_length() - 1}; size >>= 1) octaves += {LINEAR_LIMIT // 2};",
+    "size += octaves;",
+    "value = value < 0 ? -size : size;",
+]
+
+
+def is_missing(input_type: InputType, missing: Missing) -> str:
+    """The C that tells whether `reading` is missing, or "" if no value of the type is."""
+    if input_type == InputType.FLOAT:
+        return "reading.bits << 1 > 0xFF000000"
+    word = missing.word(input_type)
+    return (
+        ""
+        if word is None or word < READING_RANGES[input_type][0]
+        else f"reading == {missing_literal(input_type, missing)}"
+    )
+
+
+def missing_literal(input_type: InputType, missing: Missing) -> str:
+    lowest = f"{input_type.name}_MIN"
+    return f"({lowest} + 3)" if missing == Missing.NEAR_LOWEST else lowest
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -52,6 +87,8 @@ class Encoder:
     centre_shift: int = 0
     limit: int = 1
     on: int = 1
+    missing: Missing = Missing.LOWEST
+    logarithmic: bool = False
 
     @cached_property
     def key(self) -> str:
@@ -60,6 +97,9 @@ class Encoder:
         words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
         largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
         traits = {"on": "on" in self._constants, "saturating": self._saturates, "wide": largest > 255}
+        if self.kind in ("levels", "mixed"):
+            is_integer = self.input_type in (InputType.INT16, InputType.INT32)
+            traits |= {self.missing.name.lower(): is_integer and bool(self.missing), "log": self.logarithmic}
         return " ".join([*words, *filter(traits.get, traits)])
 
     @property
@@ -123,7 +163,9 @@ class Encoder:
         lines = [*self._fixed(reading), f"value -= {centre};"]
         if self.kind == "shifted":
             return lines
-        missing = _IS_MISSING[self.input_type]
+        missing = is_missing(self.input_type, self.missing)
+        if self.logarithmic:
+            lines += _LOGARITHM
         if self.kind == "mixed":
             lines += ["M_OPAQUE(value);", "int sign = value < 0 ? 1 : value == 0 ? 2 : 4;", "M_OPAQUE(sign);"]
         lines += ["if (value > limit) value = limit;", "if (value + limit < 0) value = -limit;"]
@@ -178,7 +220,11 @@ def _threshold(encoding: Encoding, feature: Feature) -> int | None:
     least = feature.centre + (feature.test == IF_ABOVE)
     threshold = (least - 1) >> feature.scale if feature.scale > 0 else (least << -feature.scale) - 1
     low, high = READING_RANGES[encoding.input_type]
-    return min(max(threshold, low), high)
+    if not encoding.has_missing_reading:
+        return min(max(threshold, low - 1), high)
+    if encoding.missing_word == low:  # then no threshold lets it through
+        return min(max(threshold, low), high)
+    return min(threshold, high) if threshold >= (encoding.missing_word or 0) else None
 
 
 def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
@@ -190,7 +236,7 @@ def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
     if bytes_in and tests == {LEVEL} and unscaled and not any(centres) and encoding.limit >= 255:
         return "copy", centres
     if encoding.input_type != InputType.FLOAT:
-        if tests == {IF_EQUAL} and unscaled and encoding.input_type.missing not in centres:
+        if tests == {IF_EQUAL} and unscaled and encoding.missing_word not in centres:
             return "equal", centres
         thresholds = [t for feature in features if (t := _threshold(encoding, feature)) is not None]
         if len(thresholds) == len(features):
@@ -198,7 +244,7 @@ def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
     if tests != {LEVEL}:
         return "mixed", centres
     ends = (integer_to_fixed(end, f.scale) - f.centre for f in features for end in (0, 255))
-    needs_no_clamp = bytes_in and all(abs(end) <= encoding.limit for end in ends)
+    needs_no_clamp = bytes_in and not encoding.logarithmic and all(abs(end) <= encoding.limit for end in ends)
     return "shifted" if needs_no_clamp else "levels", centres
 
 
@@ -229,9 +275,8 @@ def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]
     if kind == "mixed":
         columns["test"] = [feature.test for feature in features]
     fields = {name: types[name] for name in columns}  # widest first, so that only the end is padded
-    encoder = Encoder(
-        encoding.input_type, kind, fields, count, scale, centre_shift, encoding.limit, encoding.on
-    )
+    rules = (encoding.limit, encoding.on, encoding.missing, encoding.logarithmic)
+    encoder = Encoder(encoding.input_type, kind, fields, count, scale, centre_shift, *rules)
     # The loop fills values[] from the end, while any steps walk x[] from its start.
     if "step" in columns:
         return encoder, columns, list(range(count))[::-1]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from pydgann.export.c.constant import constant_forms
+from pydgann.export.c.error_codes import with_error_codes
 from pydgann.export.c.network.forms import network_forms
 from pydgann.export.c.stage import Chip, Form, form_bytes
 from pydgann.pipeline import Pipeline
@@ -13,7 +14,7 @@ WRITERS: tuple[Callable[[Pipeline], Iterator[Form]], ...] = (constant_forms, net
 
 def smallest_form(pipeline: Pipeline, chip: Chip) -> Form:
     forms = (form for writer in WRITERS for form in writer(pipeline))
-    return min(forms, key=lambda form: form_bytes(form, chip))
+    return with_error_codes(min(forms, key=lambda form: form_bytes(form, chip)), pipeline)
 
 
 def flash_bytes(pipeline: Pipeline, chip: Chip) -> int:

@@ -3,11 +3,11 @@
 import re
 import textwrap
 
-from pydgann.core.encoding import InputType
+from pydgann.core.encoding import Encoding, InputType
 from pydgann.data.schema import Schema
 from pydgann.errors import InputError
 from pydgann.export.c.answers import Function, answer_in_c
-from pydgann.export.c.encoder import READING_TYPES
+from pydgann.export.c.encoder import READING_TYPES, missing_literal
 from pydgann.export.c.forms import smallest_form
 from pydgann.export.c.names import Names
 from pydgann.export.c.self_test import self_test
@@ -19,7 +19,13 @@ from pydgann.wording import counted
 
 PORTABILITY = """#ifdef __AVR__ /* tables stay in program memory */
 #include <avr/pgmspace.h>
+#if FLASHEND > 0xFFFF /* a pointer reaches only the first 64 KB, where the linker puts these sections */
+#define M_TEXT(line) #line
+#define M_SECTION(line) __attribute__((section(".progmem.gcc.m_table" M_TEXT(line))))
+#define M_FLASH M_SECTION(__LINE__)
+#else
 #define M_FLASH PROGMEM
+#endif
 #define M_READ(type, address) \\
     ((type)(sizeof(type) == 1 ? pgm_read_byte(address) \\
             : sizeof(type) == 2 ? pgm_read_word(address) : pgm_read_dword(address)))
@@ -40,13 +46,6 @@ PORTABILITY = """#ifdef __AVR__ /* tables stay in program memory */
 
 typedef char m_shift_must_round_down[(-3 >> 1) == -2 ? 1 : -1];"""
 
-_MISSING = {
-    InputType.INT16: "#define M_MISSING INT16_MIN /* an empty cell, or a category not listed below */",
-    InputType.INT32: "#define M_MISSING INT32_MIN /* an empty cell, or a category not listed below */",
-    InputType.FLOAT: "/* Any NaN is an empty cell, or a category not listed below. */",
-    InputType.UINT8: "/* For a category not listed below, pass 255. */",
-}
-
 
 def c_header(
     schema: Schema, pipeline: Pipeline, name: str, chip: Chip, backend: str | None, *, trainable: bool = False
@@ -63,7 +62,7 @@ def c_header(
     sections = [
         _opening(schema, pipeline, [*functions, test], size, name),
         with_prefix(f"#ifndef M_MODEL_H\n#define M_MODEL_H\n\n#include <stdint.h>\n\n{PORTABILITY}", name),
-        *_inputs(schema, names),
+        *_inputs(schema, pipeline.encoding, names),
         *answer.declarations(names),
         *(with_prefix(section, name) for section in code),
         trainable_section(schema, pipeline, name).strip() if trainable else "",
@@ -91,13 +90,22 @@ def _opening(schema: Schema, pipeline: Pipeline, functions: list[Function], size
     return f"/* Predicts {what} ({answer.description}). Made by pydgann.\n *\n{rest}\n */"
 
 
-def _inputs(schema: Schema, names: Names) -> list[str]:
+def _missing(encoding: Encoding, has_categories: bool) -> list[str]:
+    """How firmware says that it has no reading."""
+    input_type, meaning = encoding.input_type, "an empty cell, or a category not listed below"
+    if input_type == InputType.FLOAT:
+        return [f"/* Any NaN is {meaning}. */"]
+    if encoding.has_missing_reading:
+        return [f"#define M_MISSING {missing_literal(input_type, encoding.missing)} /* {meaning} */"]
+    return ["/* For a category not listed below, pass 255. */"] if has_categories else []
+
+
+def _inputs(schema: Schema, encoding: Encoding, names: Names) -> list[str]:
     categorical = [column for column in schema.columns if column.categories]
-    needs_missing = categorical or schema.input_type != InputType.UINT8
     declarations = [
         f"#define M_INPUTS {len(schema.columns)}",
         f"typedef {READING_TYPES[schema.input_type]} m_input_t;",
-        *([_MISSING[schema.input_type]] if needs_missing else []),
+        *_missing(encoding, bool(categorical)),
     ]
     return [
         with_prefix("\n".join(declarations), names.prefix),

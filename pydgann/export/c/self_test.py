@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from random import Random
 
 from pydgann.core.arithmetic import clamp
-from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType, Readings, encoder
+from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, Feature, InputType, Readings, encoder, reach
 from pydgann.core.network import evaluator
 from pydgann.data.schema import Schema
 from pydgann.export.c.answers import Function, answer_in_c
@@ -19,12 +19,13 @@ from pydgann.pipeline import Pipeline
 _TRIED_ROWS = 32
 _STORED_ROWS = 3
 _FLOAT_MAX = 3.4e38
+_MASK = 0x5A3C96E1  # answers are stored under it, so that tables which read as zeros cannot agree with them
 
 
 def _reading(encoding: Encoding, feature: Feature, random: Random) -> int:
     """A reading, as a 32-bit word, from the range in which the feature responds."""
-    reach = encoding.limit if feature.test == LEVEL else 1
-    value = math.ldexp(feature.centre + round(reach * (2 * random.random() - 1)), -feature.scale)
+    width = min(reach(encoding), FIXED_LIMIT) if feature.test == LEVEL else 1
+    value = math.ldexp(feature.centre + round(width * (2 * random.random() - 1)), -feature.scale)
     if encoding.input_type == InputType.FLOAT:
         word: int = struct.unpack("i", struct.pack("f", max(-_FLOAT_MAX, min(value, _FLOAT_MAX))))[0]
         return word
@@ -63,7 +64,7 @@ def self_test(
     cell = "int32_t" if is_float else READING_TYPES[pipeline.encoding.input_type]
     read = f"M_READ({cell}, reading++)"
     fill = ["union { int32_t bits; float number; } cell;", f"cell.bits = {read};", "x[i] = cell.number;"]
-    differs = "if ((uint32_t){} != M_READ(uint32_t, answer++)) return row + 1;"
+    differs = f"if (((uint32_t){{}} ^ {_MASK:#x}UL) != M_READ(uint32_t, answer++)) return row + 1;"
     checks = []
     if form.result_type != "void":
         checks.append(differs.format("m_predict(x)"))
@@ -78,7 +79,7 @@ def self_test(
         block("for (int i = 0; i < M_INPUTS; i++) {", fill if is_float else [f"x[i] = {read};"]),
         *checks,
     ]
-    low_words = [value & 0xFFFFFFFF for row in stored for value in answers[row]]
+    low_words = [value & 0xFFFFFFFF ^ _MASK for row in stored for value in answers[row]]
     tables = [
         integer_table("m_test_rows", cell, [word for row in stored for word in rows[row]]),
         integer_table("m_test_answers", "uint32_t", low_words),

@@ -1,15 +1,16 @@
 """The part of an exported header that lets the core refine the model on the device."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from string import Template
 
-from pydgann.core.encoding import Feature, InputType
+from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import HIDDEN_LIMIT
 from pydgann.data.schema import Answer, Classes, Numbers, Schema
 from pydgann.errors import InputError
-from pydgann.export.c.text import with_prefix, wrapped
+from pydgann.export.c.error_codes import spans
+from pydgann.export.c.text import literal, with_prefix, wrapped
 from pydgann.export.rescale import is_trainable, rescaled
 from pydgann.export.stored import encoding_hash, pack_network
 from pydgann.pipeline import Pipeline
@@ -22,6 +23,21 @@ _READ_FLOAT_BITS = """for (size_t b = 0; b < sizeof reading; b++)
 
 def _table(items: Iterable[object]) -> str:
     return textwrap.indent(wrapped(map(str, items)), "    ")
+
+
+def _core_type(encoding: Encoding) -> str:
+    options = {
+        f"MISSING_{encoding.missing.name}": bool(encoding.missing),
+        "LOGARITHMIC": encoding.logarithmic,
+    }
+    return " + ".join(f"DGANN_{name}" for name in [encoding.input_type.name, *filter(options.get, options)])
+
+
+def _read_cell(encoding: Encoding) -> Iterator[str]:
+    yield _READ_FLOAT_BITS if encoding.input_type == InputType.FLOAT else _READ_INTEGER
+    for word, first, last in spans(encoding, {feature.column for feature in encoding.features}):
+        is_code = f"reading == {literal(word)} && cell >= x + {first} && cell <= x + {last}"
+        yield f"if ({is_code}) reading = {literal(encoding.missing_word or 0)}; /* an error code */"
 
 
 def _task(answer: Answer, outputs: int) -> dict[str, object]:
@@ -69,6 +85,6 @@ def trainable_section(schema: Schema, pipeline: Pipeline, name: str) -> str:
         feature_table=_table(f"{{{f.centre}, {f.column}, {f.scale}, {f.test}}}" for f in features),
         limit=encoding.limit,
         on=encoding.on,
-        input_type=f"DGANN_{encoding.input_type.name}",
-        read_cell=_READ_FLOAT_BITS if encoding.input_type == InputType.FLOAT else _READ_INTEGER,
+        input_type=_core_type(encoding),
+        read_cell="\n        ".join(_read_cell(encoding)),
     )

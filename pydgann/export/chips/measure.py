@@ -17,9 +17,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-from pydgann.core.encoding import InputType
+from pydgann.core.encoding import InputType, Missing
 from pydgann.export.c.constant import Constant
 from pydgann.export.c.encoder import KINDS, READING_TYPES, Encoder
+from pydgann.export.c.error_codes import Mended, Span
 from pydgann.export.c.header import PORTABILITY
 from pydgann.export.c.network.general import General
 from pydgann.export.c.network.loop import Loop
@@ -103,16 +104,36 @@ def encoder_programs(random: Random) -> Iterator[Program]:
         wanted["test"] = "uint8_t" * (kind == "mixed")
         fields = {name: c_type for name, c_type in wanted.items() if c_type}
         found = {}
-        for size, direction in itertools.product((1, 255, 32767), (-1, 1)):
+        missings = [Missing.LOWEST]
+        if kind in ("levels", "mixed") and input_type in (InputType.INT16, InputType.INT32):
+            missings = list(Missing)
+        logs = (False, True) if kind in ("levels", "mixed") else (False,)
+        for size, direction, missing, log in itertools.product((1, 255, 32767), (-1, 1), missings, logs):
             limit, on = (random.choice([size, random.randint(size // 100 or 1, size)]) for _ in range(2))
             scale = direction * count(random, direction < 0, input_type.scales[1])
             width, centre_shift = count(random, 1, 119), 0 if compares else count(random, 0, 20)
-            encoder = Encoder(input_type, kind, fields, width, scale, centre_shift, limit, on)
+            encoder = Encoder(input_type, kind, fields, width, scale, centre_shift, limit, on, missing, log)
             found[encoder.key, direction] = encoder
         for encoder in found.values():
             yield Program(
                 encoder, Loop("lone", Packing(8), "sign", "int16_t", True, "", "", encoder.count, 0, 1)
             )
+
+
+def mended_forms(random: Random) -> Iterator[Mended]:
+    """Each has a stand-in for the form that it calls."""
+    for input_type, missing in itertools.product(
+        (InputType.INT16, InputType.INT32, InputType.FLOAT), Missing
+    ):
+        word = missing.word(input_type) or 0
+        if input_type != InputType.INT16 or missing != Missing.OUTSIDE:
+            codes = [Span(-127, 0, n) for n in range(count(random, 1, 31))]
+            yield Mended(_Opaque("int", 0, []), input_type, word, count(random, 1, 60), codes)
+
+
+class _Opaque(Constant):
+    def predict_body(self) -> list[str]:
+        return ["M_OPAQUE(x);", "return *(const volatile char *)x;"]
 
 
 def source(form: Form, name: str) -> str:
@@ -129,7 +150,7 @@ def source(form: Form, name: str) -> str:
         declarations = [f"extern const {c_type} {table}[];" for table, c_type in tables.items()]
         parts = [*form.types(), *declarations, *form.functions()]
     else:
-        parts = form.definitions()
+        reading, parts = getattr(form, "input_type", reading), form.definitions()
     parameters, call = "const m_input_t *x", "return m_predict(x);"
     if form.result_type == "void":
         parameters, call = f"{parameters}, {form.output_type} *outputs", "m_predict(x, outputs);"
@@ -150,8 +171,8 @@ def measure(programs: list[Form]) -> list[tuple[str, int]]:
         listing = subprocess.check_output(["arm-none-eabi-objdump", "-hr", "all.o"], text=True, cwd=folder)
     outer: Counter[int] = Counter()
     inner: Counter[int] = Counter()
-    for number, name, size in re.findall(r"\.text\.f(\d+)_(\S+) +([0-9a-f]{8}) ", listing):
-        (outer if name in ("caller", "predict", "encode") else inner)[int(number)] += (
+    for number, name, size in re.findall(r"\.text\.f(\d+)_([a-z_]+)\S* +([0-9a-f]{8}) ", listing):
+        (outer if name in ("caller", "predict", "encode", "mend") else inner)[int(number)] += (
             -(-int(size, 16) // 4) * 4
         )
     for number, records in re.findall(r"RECORDS FOR \[\.text\.f(\d+)_\S+\n(.*?)\n\n", listing, re.DOTALL):
@@ -161,6 +182,9 @@ def measure(programs: list[Form]) -> list[tuple[str, int]]:
         first, *called = program.stages
         if not called:
             found.append((first.key, outer[number] + inner[number] - EMPTY_FUNCTION_BYTES))
+            continue
+        if isinstance(program, Mended):  # the form that it calls has had the empty function taken off
+            found.append((first.key, outer[number]))
             continue
         found.append((called[0].key, inner[number]))
         if program.result_type != "void":
@@ -177,6 +201,7 @@ def drawn(samples: int, random: Random) -> Iterator[Form]:
         yield from encoder_programs(random)
         for _ in range(3):
             yield from general_programs(random)
+            yield from mended_forms(random)
     yield from (Constant("int32_t", sign * (3**bits + 1), []) for sign in (1, -1) for bits in range(20))
 
 

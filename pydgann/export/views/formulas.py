@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydgann.core.encoding import LEVEL, Feature, InputType
+from pydgann.core.encoding import LEVEL, LINEAR_LIMIT, Feature, InputType, reach
 from pydgann.core.network import ONE, Activation
 from pydgann.data.schema import Classes, Numbers, Quantity, Schema
 from pydgann.export.c.encoder import READING_RANGES
@@ -12,6 +12,10 @@ from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
 
 _WIDTH = 100
+_SLOG = (
+    "slog(v) is v up to 2. From there it is 1 + log2(v) at each power of two, and straight in between.\n"
+    "slog(-v) is -slog(v)."
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,10 @@ def describe(schema: Schema, pipeline: Pipeline) -> str:
     hidden = [_line(f"h{n}", _unit(node, sources)) for n, node in enumerate(graph.hidden, 1)]
     heading, outputs = _outputs(pipeline, graph, sources)
     sections = {
-        "Ranges: a reading beyond its range counts as the nearer end": _ranges(schema, pipeline, graph),
+        "Error codes, which count as missing readings": _error_codes(schema, pipeline),
+        "Clamps, beyond which a reading counts as the nearer end. Training may have seen far less": _clamps(
+            schema, pipeline, graph
+        ),
         "Hidden units": hidden,
         heading: outputs,
     }
@@ -35,7 +42,11 @@ def describe(schema: Schema, pipeline: Pipeline) -> str:
     has_tests = any(source.text[:1] == "[" for source in sources) or any(
         node.activation == Activation.STEP for node in graph.hidden + graph.outputs
     )
-    return text + "\n\n[...] is 1 where it holds, and otherwise 0." * has_tests
+    keys = {
+        "[...] is 1 where it holds, and otherwise 0.": has_tests,
+        _SLOG: any(source.text.startswith("slog(") for source in sources),
+    }
+    return "\n\n".join([text, *filter(keys.get, keys)])
 
 
 def _outputs(pipeline: Pipeline, graph: Graph, sources: list[_Source]) -> tuple[str, list[str]]:
@@ -63,15 +74,27 @@ def _input(schema: Schema, pipeline: Pipeline, feature: Feature) -> _Source:
         name = (
             f"({name} {'-' if feature.centre > 0 else '+'} {in_column_units(feature, abs(feature.centre))})"
         )
+    if pipeline.encoding.logarithmic:
+        return _Source(f"slog({name} / {in_column_units(feature, LINEAR_LIMIT // 2)})", LINEAR_LIMIT // 2)
     return _Source(name, 2.0**feature.scale)
 
 
-def _ranges(schema: Schema, pipeline: Pipeline, graph: Graph) -> list[str]:
+def _error_codes(schema: Schema, pipeline: Pipeline) -> list[str]:
+    used, lines = set(pipeline.used_columns), []
+    for code in pipeline.encoding.error_codes:
+        if names := [printable(schema.columns[column].name) for column in code.columns if column in used]:
+            lines.append(f"  {code.value:.10g}: {', '.join(names)}")
+    return lines
+
+
+def _clamps(schema: Schema, pipeline: Pipeline, graph: Graph) -> list[str]:
     """A line for each scaled feature that does not follow its reading over the whole of the input type."""
     input_type, limit, lines = schema.input_type, pipeline.encoding.limit, []
     for feature, ends in zip(graph.features, graph.ranges, strict=False):
         follows = input_type != InputType.FLOAT and feature.scale == feature.centre == 0
         if feature.test == LEVEL and not (follows and limit >= READING_RANGES[input_type][1]):
+            if pipeline.encoding.logarithmic:
+                ends = (-reach(pipeline.encoding), reach(pipeline.encoding))
             low, high = (in_column_units(feature, feature.centre + end) for end in ends)
             lines.append(f"  {input_name(schema, feature)}: {low} to {high}")
     return lines

@@ -28,7 +28,8 @@ def summary(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
             parts[0] += "\n" + _entry(
                 "Held out", f"{report.held_out:,} of {report.rows:,} rows: {report.validation}"
             )
-            parts += [results(pipeline.answer, report, "held-out rows"), _budgets(pipeline.answer, report)]
+            parts += [results(pipeline.answer, report, "held-out rows"), _latest(pipeline.answer, report)]
+            parts += [_budgets(pipeline.answer, report)]
         else:
             parts[0] += "\n" + _entry(
                 "Held out", f"no rows, so there is no score to report: {report.validation}"
@@ -67,6 +68,15 @@ def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
     if scores.confusion is None:
         return text
     return f"{text}\n\n{_confusion(answer.class_labels, scores.confusion)}"
+
+
+def _latest(answer: Answer, report: Report) -> str:
+    if (latest := report.latest) is None:
+        return ""
+    score, baseline = _figure(answer, latest.score), _figure(answer, latest.baseline)
+    return _entry(
+        "Later", f"{score} on the last {latest.rows:,} rows, learned from those before; baseline {baseline}"
+    )
 
 
 def _confusion(labels: Sequence[Label], confusion: Sequence[Sequence[int]]) -> str:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pydgann.checks import whole_number
 from pydgann.core.aggregation import MAX_TARGETS, gene_count, start_aggregation
-from pydgann.core.descent import Examples, Loss, start_fit
+from pydgann.core.descent import Examples, Loss, start_descent
 from pydgann.core.encoding import Readings, encoder
 from pydgann.core.network import HIDDEN_LIMIT, Network, evaluator
 from pydgann.core.pure.random import Random
@@ -108,7 +108,7 @@ class DescentOptimiser:
         self._begin(keep_weights)
 
     def _begin(self, keep_weights: bool) -> None:
-        self._run = start_fit(
+        self._run = start_descent(
             self._shape,
             self._examples,
             seed=self._random.bits(),

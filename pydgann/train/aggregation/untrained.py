@@ -18,7 +18,7 @@ from pydgann.data.training import NumericExamples
 from pydgann.errors import InputError, InputTypeError
 from pydgann.model import Model
 from pydgann.pipeline import Pipeline
-from pydgann.train.features import level, quantity
+from pydgann.train.features import Profile, quantity
 
 ACTIVATIONS = {
     "tanh": Activation.TANH,
@@ -99,8 +99,11 @@ def input_spans(input_range: Any, inputs: int) -> list[Span]:
 
 def _encoding(spans: Sequence[Span]) -> Encoding:
     """Each span becomes about +-ONE. Inputs clamp at 8 ONE, over five times as far from its middle."""
-    marks = ((low, (low + high) / 2, high) for low, high in spans)
-    return Encoding(InputType.FLOAT, tuple(level(ends, i, InputType.FLOAT) for i, ends in enumerate(marks)))
+    profiles = (Profile(i, InputType.FLOAT, [(low + high) / 2]) for i, (low, high) in enumerate(spans))
+    widths = (high - low or abs(low) or 1.0 for low, high in spans)
+    return Encoding(
+        InputType.FLOAT, tuple(p.scaled(w, 2 * ONE) for p, w in zip(profiles, widths, strict=True))
+    )
 
 
 def _quantity(name: str, values: Sequence[float], activation: Activation) -> Quantity:

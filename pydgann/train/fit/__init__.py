@@ -13,8 +13,10 @@ from pydgann.errors import Interrupted
 from pydgann.model import Model
 from pydgann.train.fit.families import FAMILIES
 from pydgann.train.fit.family import Family
+from pydgann.train.fit.probes import hopeless_rows, settle_doubt
 from pydgann.train.fit.search import Search
 from pydgann.train.fit.settings import DEFAULT_EFFORT, Settings
+from pydgann.train.fit.validation import split
 from pydgann.train.workers import start_workers
 
 Callback = Callable[[int, int, Model | None], bool | None]
@@ -32,6 +34,7 @@ def fit(
     ignore: Any = None,
     keep: Any = None,
     categorical: Any = None,
+    missing: Any = None,
     input_type: str | None = None,
     class_weight: str = "auto",
     no_multiply: bool = False,
@@ -50,8 +53,9 @@ def fit(
     effort:       scales the work, from 1 up
     task:         "classes" or "numbers"; by default, y's values tell
     group:        a column, or an entry for each row, that names runs to hold out whole
-    ignore, keep: columns to leave out; columns to learn from though they look like identifiers or times
+    ignore, keep: columns to leave out; columns to learn from though they may be counters or clocks
     categorical:  columns whose numbers are names
+    missing:      an error code, or several, that stand for a failed reading
     input_type:   "uint8", "int16", "int32" or "float", for the exported C
     class_weight: "auto" weighs rare classes up, "balanced" weighs all classes alike, "none" all rows
     no_multiply:  keep to models whose C needs no multiplication
@@ -61,7 +65,15 @@ def fit(
     progress:     show a bar, if stderr is a terminal
     """
     dataset = build_dataset(
-        X, y, task=task, group=group, ignore=ignore, keep=keep, categorical=categorical, input_type=input_type
+        X,
+        y,
+        task=task,
+        group=group,
+        ignore=ignore,
+        keep=keep,
+        categorical=categorical,
+        missing=missing,
+        input_type=input_type,
     )
     settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend)
     return fit_dataset(dataset, settings, jobs=jobs, executor=executor, callback=callback, progress=progress)
@@ -79,14 +91,18 @@ def fit_dataset(
 ) -> Model:
     """`fit`, for a table that has been read already."""
     with start_workers(jobs, executor, core.backend(settings.backend)) as workers, _bar(progress) as show:
-        search = Search(dataset, settings, families, workers)
+        search = None
         try:
+            dataset = settle_doubt(dataset, settings, workers)
+            folds = split(dataset)
+            set_aside = hopeless_rows(dataset, settings, folds, workers)
+            search = Search(dataset, settings, families, workers, folds, set_aside)
             for done, planned in search.steps():
                 show(done, planned)
                 if callback and callback(done, planned, model := search.model()) and model is not None:
                     return model
         except KeyboardInterrupt:
-            raise Interrupted(search.model()) from None
+            raise Interrupted(search and search.model()) from None
     model = search.model()
     assert model is not None
     return model

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 
 from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType
 from pydgann.core.network import ONE
-from pydgann.data.dataset import Dataset
-from pydgann.train.features import binary_encoding, scaled_encoding
 
 _DEPLOYED_ON = 16  # leaves a bias room to fall between whole weights
 _RAW_SCALE_SPREAD = 2
@@ -57,9 +55,8 @@ def _binary(encoding: Encoding, on: int) -> Basis:
     )
 
 
-def scaled_basis(dataset: Dataset) -> Basis:
+def scaled_basis(encoding: Encoding) -> Basis:
     """A scaled feature for each number, and a binary one for each category."""
-    encoding = scaled_encoding(dataset)
     levels = [feature for feature in encoding.features if feature.test == LEVEL]
     if not levels:
         return _binary(encoding, _DEPLOYED_ON)
@@ -75,6 +72,6 @@ def scaled_basis(dataset: Dataset) -> Basis:
     return Basis(Encoding(InputType.UINT8, scaled), Encoding(InputType.UINT8, raw), 1 << scale, centres)
 
 
-def binary_basis(dataset: Dataset) -> Basis:
+def binary_basis(encoding: Encoding) -> Basis:
     """Binary features alone, which a network can add up without multiplying."""
-    return _binary(binary_encoding(dataset), 1)
+    return _binary(encoding, 1)

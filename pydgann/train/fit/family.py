@@ -8,7 +8,8 @@ from typing import ClassVar, Protocol
 from pydgann.export.c.forms import flash_bytes
 from pydgann.export.c.stage import Chip
 from pydgann.pipeline import Pipeline
-from pydgann.train.fit.basis import Basis
+from pydgann.train.features import Features
+from pydgann.train.fit.basis import Basis, binary_basis, scaled_basis
 from pydgann.train.fit.rows import Fold, Rows
 from pydgann.train.fit.settings import Settings
 from pydgann.train.fit.tasks import Task
@@ -21,8 +22,18 @@ class Problem:
 
     task: Task
     scaled: Basis | None  # None where nothing may multiply
+    logarithmic: Basis | None  # and where no column has a long tail
     binary: Basis
     settings: Settings
+    features: Features
+
+    @classmethod
+    def of(cls, task: Task, features: Features, settings: Settings) -> "Problem":
+        scaled = logarithmic = None
+        if not settings.no_multiply:
+            scaled = scaled_basis(features.scaled(task.tuning.whole_range))
+            logarithmic = scaled_basis(logs) if (logs := features.logarithmic()) else None
+        return cls(task, scaled, logarithmic, binary_basis(features.binary()), settings, features)
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,7 @@ class Standing:
     """How the first candidates at a budget did."""
 
     best: Result  # of the whole search so far
-    by_family: dict[str, list[list[Result]]]  # the results of each of a family's candidates
+    results: list[tuple[Candidate, Result]]
 
 
 class Family(ABC):

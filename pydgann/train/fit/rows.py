@@ -1,10 +1,8 @@
 """Some of a dataset's rows, ready to train a candidate or to judge one."""
 
 import math
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 
 from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding, Readings, encoder
@@ -22,13 +20,8 @@ class Rows:
 
     @classmethod
     def of(cls, dataset: Dataset, rows: Sequence[int], task: Task, backend: str) -> "Rows":
-        pick = itemgetter(*rows, 0)  # the spare index makes it give a tuple even for one row
-        words = array("i")
-        for column in range(dataset.readings.columns):
-            words += array("i", pick(dataset.readings.column(column))[:-1])
-        return cls(
-            Readings(words, len(rows), dataset.readings.columns), pick(dataset.targets)[:-1], task, backend
-        )
+        part = dataset.select(rows)
+        return cls(part.readings, part.targets, task, backend)
 
     def __len__(self) -> int:
         return self.readings.rows

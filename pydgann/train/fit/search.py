@@ -1,10 +1,12 @@
 """The search behind `fit`: try candidates on folds, choose one, and refit it on all rows."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeVar
 
 from pydgann import core
@@ -14,12 +16,16 @@ from pydgann.errors import InputError
 from pydgann.export.c.forms import flash_bytes
 from pydgann.model import Model
 from pydgann.pipeline import Pipeline
-from pydgann.train.fit.basis import binary_basis, scaled_basis
+from pydgann.report import Latest
+from pydgann.scores import Scores
+from pydgann.train.features import Features
 from pydgann.train.fit.experiment import Experiment
 from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result, Standing
+from pydgann.train.fit.reporting import flattered_classes, report, uselessness
 from pydgann.train.fit.selection import Selector
 from pydgann.train.fit.settings import DEFAULT_EFFORT, LARGEST_BUDGET, Settings
 from pydgann.train.fit.tasks import task_for
+from pydgann.train.fit.validation import FOLDS, Split
 from pydgann.train.workers import Checkpoint, Workers
 from pydgann.wording import option
 
@@ -28,40 +34,63 @@ Outcome = TypeVar("Outcome")
 
 class Search:
     def __init__(
-        self, dataset: Dataset, settings: Settings, families: Sequence[Family], workers: Workers
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        families: Sequence[Family],
+        workers: Workers,
+        split: Split,
+        set_aside: Set[int] = frozenset(),
     ) -> None:
         self._dataset, self._settings, self._families, self._workers = dataset, settings, families, workers
         task = task_for(dataset, settings.retuned)
         self._tuning = task.tuning
-        self._experiment = experiment = Experiment(dataset, task, settings)
+        self.experiment = experiment = Experiment(dataset, task, settings, split, set_aside)
         self._selector = Selector(task, experiment.validation_rows, experiment.worst_error)
-        # Thresholds go at quantiles, and would pass over a rare class unless it were weighed up first.
-        weighted = replace(dataset, readings=experiment.all_rows.readings) if experiment.weights else dataset
-        scaled = None if settings.no_multiply else scaled_basis(dataset)
-        self._problem = Problem(task, scaled, binary_basis(weighted), settings)
-        self._planned = 0
+        # Scales and thresholds would pass over a rare class unless it were weighed up first.
+        features = Features(replace(dataset, readings=experiment.all_rows.readings))
+        self._problem = Problem.of(task, features, settings)
+        self._plan: list[Candidate] = []
         self._results: dict[int, list[Result]] = {}  # by the candidate's place in the plan
         self._refitted: Pipeline | None = None
+        self._latest: Scores | None = None
 
     def steps(self) -> Iterator[tuple[int, int]]:
         """Runs the search, and gives (steps done, steps planned so far) after each."""
         unlimited = self._settings.max_bytes is None
         for _ in self._try_all_budgets() if unlimited else self._try_budget(self._settings.limit):
-            yield len(self._results), self._planned + 1
-            self._experiment.gather_all_rows()  # now, while the threads are still busy
+            yield len(self._results), len(self._plan) + 1
         choice = self._choice()
         if choice is None:
             raise self._nothing_fits()
-        self._refitted = self._refit(choice)
-        yield self._planned + 1, self._planned + 1
+        refitted = self._refit(choice)
+        self._refitted, self._latest = refitted, self._score_on_latest_rows(choice, refitted)
+        if why := uselessness(self.experiment, choice, refitted):
+            warnings.warn(why, stacklevel=4)
+        yield len(self._plan) + 1, len(self._plan) + 1
+
+    def try_candidates(self) -> None:
+        """The search without its refit and its report, for a probe."""
+        deque(self._try_budget(self._settings.limit), maxlen=0)
+
+    @property
+    def least_error(self) -> float:
+        return min((result.error for result in self._history()), default=self.experiment.worst_error)
+
+    def pipeline(self) -> Pipeline | None:
+        """The best so far."""
+        choice = self._choice()
+        return self._refitted or (choice.folds[0] if choice else None)
 
     def model(self) -> Model | None:
-        """The best model so far."""
-        choice = self._choice()
-        if choice is None:
+        choice, pipeline = self._choice(), self.pipeline()
+        if choice is None or pipeline is None:
             return None
-        report = self._experiment.report(choice, self._history(), finished=self._refitted is not None)
-        return Model(self._dataset.schema, self._refitted or choice.folds[0], report, self._settings.backend)
+        found = report(self.experiment, choice, pipeline, self._history())
+        found = replace(found, stopped_early=self._refitted is None)
+        if latest := self._latest:
+            found = replace(found, latest=Latest(latest.rows, latest.score, latest.baseline))
+        return Model(self._dataset.schema, pipeline, found, self._settings.backend)
 
     def _try_all_budgets(self) -> Iterator[None]:
         """Up for as long as the budget limits the winner, then down for as long as a smaller one wins."""
@@ -75,19 +104,20 @@ class Search:
             yield from self._try_budget(budget)
 
     def _try_budget(self, budget: int) -> Iterator[None]:
-        problem, start = self._problem, self._planned
-        plans = {family.name: family.first_candidates(problem, budget) for family in self._families}
-        yield from self._try(list(chain(*plans.values())))
+        problem, start = self._problem, len(self._plan)
+        yield from self._try(
+            list(chain(*(family.first_candidates(problem, budget) for family in self._families)))
+        )
         if (best := self._choice()) is None:
             return
-        results = map(self._results.__getitem__, range(start, self._planned))
-        standing = Standing(best, {name: list(islice(results, len(plan))) for name, plan in plans.items()})
+        places = range(start, len(self._plan))
+        standing = Standing(best, [(self._plan[at], result) for at in places for result in self._results[at]])
         further = (family.further_candidates(problem, budget, standing) for family in self._families)
         yield from self._try(list(chain(*further)))
 
     def _try(self, plan: Sequence[Candidate]) -> Iterator[None]:
-        start, folds = self._planned, self._experiment.folds
-        self._planned += len(plan)
+        start, folds = len(self._plan), self.experiment.folds
+        self._plan += plan
         jobs = [self._job(partial(each.try_on, folds), place) for place, each in enumerate(plan, start)]
         for position, results in self._workers.run(jobs):
             self._results[start + position] = results
@@ -114,7 +144,7 @@ class Search:
         return choice is not None and choice.flash_bytes > self._tuning.binding_share * budget
 
     def _refit(self, choice: Result) -> Pipeline:
-        rows, validated = self._experiment.all_rows, choice.folds[0]
+        rows, validated = self.experiment.all_rows, choice.folds[0]
         attempts = range(max(1, 2 * self._settings.effort // DEFAULT_EFFORT))
         jobs = [self._job(partial(choice.refit, rows, attempt=n), -1 - n) for n in attempts]
         outcomes = [
@@ -122,9 +152,25 @@ class Search:
         ]
         error, _, refitted = min(outcomes, default=(0, 0, validated))
         # Pruning and quantisation can go badly, and then the model that was validated stands.
-        expected = max(choice.error * len(rows) / self._experiment.validation_rows, rows.error(validated))
+        expected = max(choice.error * len(rows) / self.experiment.validation_rows, rows.error(validated))
         fits = flash_bytes(refitted, self._settings.chip) <= self._settings.limit
         return refitted if fits and error <= self._tuning.refit_tolerance * expected else validated
+
+    def _score_on_latest_rows(self, choice: Result, delivered: Pipeline) -> Scores | None:
+        """How the winning candidate does on the last fifth of a log, if it trains on the rows before."""
+        experiment, targets = self.experiment, self._dataset.targets
+        cut = len(targets) - len(targets) // FOLDS
+        has_new_class = self._dataset.labels and not set(targets[:cut]).issuperset(targets[cut:])
+        if not experiment.split.drifting or has_new_class or flattered_classes(experiment, delivered):
+            return None
+        place = next(at for at, results in self._results.items() if any(each is choice for each in results))
+        fold = experiment.fold(range(cut), range(cut, len(targets)))
+        [(_, results)] = self._workers.run([self._job(partial(self._plan[place].try_on, [fold]), place)])
+        if not results:
+            return None
+        alike = next((each for each in results if each.description == choice.description), results[0])
+        rows = experiment.as_they_are(range(cut, len(targets)))
+        return experiment.task.assess(rows.truth, rows.answers(alike.folds[0]))
 
     def _least_bytes(self) -> int:
         promises = (family.least_bytes(self._problem) for family in self._families)

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from array import array
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import ne, sub
@@ -50,6 +51,10 @@ class Task(ABC):
     def worst_error(self, truth: Sequence[float]) -> float:
         """The error that a score of 0 stands for."""
 
+    def constant_error(self, truth: Sequence[float]) -> float:
+        """The error of always giving the best single answer."""
+        return self.worst_error(truth)
+
     @abstractmethod
     def standard_error(self, error: float, rows: int) -> float:
         """How much an error over this many rows varies by chance."""
@@ -86,6 +91,9 @@ class Classification(Task):
 
     def worst_error(self, truth: Sequence[float]) -> float:
         return len(truth)
+
+    def constant_error(self, truth: Sequence[float]) -> float:
+        return len(truth) - max(Counter(truth).values())
 
     def standard_error(self, error: float, rows: int) -> float:
         return math.sqrt(error + 1)

@@ -22,6 +22,13 @@ class Tuning:
     nonlinear_handicap: float = 0.4  # for being free to follow the noise
     refit_tolerance: float = 1.2  # a refit with this many times the expected error has gone wrong
 
+    # Probes. A column that may be a clock decides the result if it halves the error, and saves this share.
+    decisive_share: float = 0.02  # of the rows, or of the variance
+    decisive_share_if_sticky: float = 0.25  # where answers come in stretches
+    hopeless_ratio: float = (
+        4  # rows that lack a reading are thinned if their squared error is this many times more
+    )
+
     # With no budget, the search looks for the smallest model that does as well as the best.
     first_budget: int = 1536  # holds a good model of most tables
     binding_share: float = 0.8  # a winner that fills this much of its budget might gain from more
@@ -29,11 +36,15 @@ class Tuning:
     negligible_share: float = 1e-5  # of accuracy or R^2; noise-free numbers would otherwise always want more
 
     # Which candidates are worth their time.
+    whole_range: bool = False  # whether rare large readings get a coarse feature. A class seldom needs one
     promising_ratio: float = (
         1.6  # hidden units seldom rescue a linear model with more times the best's errors
     )
     cheap_budget: int = 200  # below this, trying every family takes little time
     outlook_budget: int = 768  # below this, so does showing what twice the budget would buy
+    logarithm_ratio: float = (
+        1  # a ReLU layer tries logarithms if they leave a linear model this share of its errors
+    )
     binary_surplus: float = 1.5  # binary features say something new once they outnumber scaled ones by this
     most_binary_for_relu: int = (
         1024  # with more, a ReLU layer takes longer than all other candidates together
@@ -57,14 +68,14 @@ class Tuning:
     threshold_growth: float = 1.125  # of the size, on refitting, as more rows support more connections
 
     # The regularisation path.
-    l2: float = 80_000 / 2**16  # to start from, on up to 16 inputs
+    l2: float = 1.2  # to start from, on up to 16 inputs
     hidden_l2: float = 1.2  # times that, for a ReLU network
     linear_l2: float = 6  # and for a linear one, whose weights each matter more
-    least_l2: float = 3000 / 2**16
+    least_l2: float = 0.045
     l2_factor: float = 3  # between the steps of the path
     l2_misses: int = 1  # steps down that gain nothing, before the path ends
     least_gain: float = 0.01  # of the validation cost, for a step to count as a gain
-    l1: float = 6500 / 2**18  # to start from, times the root of the rows: about what chance alone could pay
+    l1: float = 0.025  # to start from, times the root of the rows: about what chance alone could pay
     l1_follows_l2: bool = False  # whether L2 is tuned first, and L1 then starts in proportion to its root
     pruning_reach: float = (
         1.1  # L1 rises until the tables take this share of their room; pruning does the rest
@@ -102,12 +113,13 @@ FOR_CLASSES = Tuning()
 # and penalties that can fall almost to nothing.
 FOR_NUMBERS = replace(
     FOR_CLASSES,
+    whole_range=True,
     bytes_per_hidden_unit=20,
     dense_bits=(8, 6, 5, 4),
     linear_bits=(),
     roomy_sparse_bits=8,
     sparse_bits=((1.7, 6), (float("inf"), 5)),
-    least_l2=4 / 2**16,
+    least_l2=6e-5,
     l2_misses=2,
     l1_follows_l2=True,
     path_pace=3,

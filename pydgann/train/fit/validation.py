@@ -1,18 +1,18 @@
-"""Which rows train a candidate and which judge it."""
+"""Which rows train a candidate and which judge it. Rows that are nearly the same must stay on one side."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise
+from itertools import groupby, pairwise
 
 from pydgann.data.dataset import Dataset
 from pydgann.errors import InputError
-from pydgann.train.sampling import spread
+from pydgann.train.fit.order import copies, is_swept, sticky_columns
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS  # several a fold, so that each fold spans a table that is sorted
 _FEWEST_ROWS = 20  # of classes; holding any out of so few would lose the rule itself
-_MOST_WEIGHT = 100
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Split:
 
     folds: list[list[int]]
     how: str
+    drifting: frozenset[int] = frozenset()  # the columns that change slowly. Any make the table a log
+    in_one_burst: tuple[int, ...] = ()  # the classes of a log that had to be split within one burst
 
 
 def rows_by_class(dataset: Dataset, rows: Iterable[int]) -> list[list[int]]:
@@ -34,74 +36,88 @@ def rows_by_class(dataset: Dataset, rows: Iterable[int]) -> list[list[int]]:
     return found
 
 
-def _blocks(rows: list[int]) -> list[list[int]]:
-    """Cut a class's rows into contiguous blocks. A burst of neighbouring rows stays whole if it can."""
+def split(dataset: Dataset) -> Split:
+    rows = range(dataset.readings.rows)
+    if dataset.labels and dataset.groups is None and len(rows) < _FEWEST_ROWS:
+        return Split([list(rows)], "there are too few")
+    classes = rows_by_class(dataset, rows)
+    sticky = sticky_columns(dataset, classes)
+    drifting = frozenset(column for column in sticky if not is_swept(dataset, column))
+    if dataset.groups is not None:
+        return Split(_by_group(dataset.groups), "whole groups", drifting)
+
+    folds: list[list[int]] = [[] for _ in range(FOLDS)]
+    turn, in_one_burst, has_copies = 0, [], False
+    is_sweep = dataset.labels is None and sticky and not drifting
+    for index, members in enumerate(classes):
+        first_of = copies(dataset, members)
+        originals = [row for row in members if row not in first_of]
+        if is_sweep:  # a gap would leave part of the curve unlearned
+            blocks = [originals[start::FOLDS] for start in range(FOLDS)]
+        else:
+            blocks, is_split = _blocks(originals, _burst_starts(members, first_of), is_log=bool(drifting))
+            in_one_burst += [index] if is_split and drifting and dataset.labels else []
+        if drifting and len(blocks) < FOLDS:  # then the same folds have all of the classes
+            turn = 0
+        fold_of = (
+            {row: (turn + n) % FOLDS for n, block in enumerate(blocks) for row in block} if first_of else {}
+        )
+        for n, block in enumerate(blocks):
+            folds[(turn + n) % FOLDS] += block
+        for row, first in first_of.items():
+            folds[fold_of[first]].append(row)
+        turn, has_copies = turn + len(blocks), has_copies or bool(first_of)
+
+    how = "every fifth row of a sweep" if is_sweep else "contiguous blocks"
+    if dataset.labels:
+        how = "whole bursts of each class" if drifting and not in_one_burst else f"{how} of each class"
+    if has_copies:
+        how += ", with copies of a row together"
+    return Split([sorted(fold) for fold in folds if fold], how, drifting, tuple(in_one_burst))
+
+
+def _by_group(groups: Sequence[int]) -> list[list[int]]:
+    if not any(groups):
+        raise InputError("every row is in the same group, so no group can be held out")
+    runs: dict[int, list[int]] = defaultdict(list)
+    for group, rows in groupby(range(len(groups)), groups.__getitem__):
+        runs[group] += rows
+    folds: list[list[int]] = [[] for _ in range(FOLDS)]
+    for run in sorted(runs.values(), key=len, reverse=True):
+        min(folds, key=len).extend(run)
+    return [sorted(fold) for fold in folds if fold]
+
+
+def _burst_starts(members: list[int], skipped: Container[int]) -> list[int]:
+    """Where a class's rows resume after other rows, as positions among those that are not skipped."""
+    starts, position = set(), 0
+    for before, row in pairwise([-2, *members]):
+        if row != before + 1:
+            starts.add(position)
+        position += row not in skipped
+    return sorted(starts - {0, position})
+
+
+def _blocks(rows: list[int], starts: list[int], is_log: bool) -> tuple[list[list[int]], bool]:
+    """A class's rows in contiguous blocks, and whether that splits a burst which is nearly all of them.
+
+    Bursts stay whole if the rest of the class is enough to learn from. In a log, where neighbours are nearly
+    copies, a tenth is enough. Elsewhere it takes half, in at least a burst for each fold.
+    """
     count = min(_BLOCKS, len(rows))
     cuts = [len(rows) * i // count for i in range(1, count)]
-    gaps = [i for i in range(1, len(rows)) if rows[i] != rows[i - 1] + 1]
-    if len(gaps) + 1 >= FOLDS:
-        bursts = pairwise([0, *gaps, len(rows)])
-        too_long = [range(start, end) for start, end in bursts if 2 * (end - start) > len(rows)]
-        ahead = iter(gaps)
-        cuts = [
-            cut
-            if any(cut in burst for burst in too_long)
-            else next((g for g in ahead if g >= cut), len(rows))
-            for cut in cuts
+    too_long = [range(len(rows))]
+    if is_log or len(starts) + 1 >= FOLDS:
+        most = len(rows) * (0.9 if is_log else 0.5)
+        too_long = [
+            range(start, end) for start, end in pairwise([0, *starts, len(rows)]) if end - start > most
         ]
-    return [rows[start:end] for start, end in pairwise(sorted({0, *cuts, len(rows)}))]
 
+    def moved(cut: int) -> int:
+        if any(cut in burst for burst in too_long):
+            return cut
+        later = bisect_left(starts, cut)
+        return starts[later] if later < len(starts) else len(rows)
 
-def split(dataset: Dataset) -> Split:
-    folds: list[list[int]] = [[] for _ in range(FOLDS)]
-    if dataset.groups is not None:
-        if not any(dataset.groups):
-            raise InputError("every row is in the same group, so no group can be held out")
-        runs: dict[int, list[int]] = defaultdict(list)
-        for group, rows in groupby(range(dataset.readings.rows), dataset.groups.__getitem__):
-            runs[group] += rows
-        for run in sorted(runs.values(), key=len, reverse=True):
-            min(folds, key=len).extend(run)
-        how = "whole groups"
-    elif dataset.labels and dataset.readings.rows < _FEWEST_ROWS:
-        folds[0], how = list(range(dataset.readings.rows)), ""
-    else:
-        turn = 0
-        for members in filter(None, rows_by_class(dataset, range(dataset.readings.rows))):
-            for block in _blocks(members):
-                folds[turn % FOLDS] += block
-                turn += 1
-        how = "contiguous blocks" + (" of each class" if dataset.labels else "")
-    return Split([sorted(fold) for fold in folds if fold], how)
-
-
-def _auto_weight(skew: float, count: int) -> float:
-    """1 up to a skew of 4 to 1. From 8 to 1 on, enough that the commonest class leads by only 2 to 1."""
-    lead = max(2, 16 / skew)
-    return max(1.0, min(skew / lead, count * count, _MOST_WEIGHT))  # a row or two may well be a typing slip
-
-
-def class_weights(dataset: Dataset, mode: str) -> tuple[float, ...] | None:
-    """None if every class weighs the same."""
-    if dataset.labels is None or mode == "none":
-        return None
-    counted = Counter(dataset.targets)
-    counts = [max(counted[index], 1) for index in range(len(dataset.labels))]
-    skews = [max(counts) / count for count in counts]
-    weights = skews if mode == "balanced" else list(map(_auto_weight, skews, counts))
-    return tuple(weights) if max(weights) > 1 else None
-
-
-def sample(dataset: Dataset, rows: Iterable[int], weights: Sequence[float] | None, most: int) -> list[int]:
-    """About `most` of the rows at most, evenly spread. A class's weight becomes repeats of its rows."""
-    classes = rows_by_class(dataset, rows)
-    shares = [
-        len(members) * weight for members, weight in zip(classes, weights or [1] * len(classes), strict=True)
-    ]
-    scale = min(1.0, most / sum(map(round, shares)))
-
-    def drawn(members: list[int], share: float) -> Iterable[int]:
-        count = max(round(share * scale), min(len(members), FOLDS))
-        return map(members.__getitem__, spread(count, len(members)))
-
-    return list(chain.from_iterable(map(drawn, classes, shares)))
+    ends = sorted({0, *map(moved, cuts), len(rows)})
+    return [rows[start:end] for start, end in pairwise(ends)], bool(too_long) and len(rows) > 1

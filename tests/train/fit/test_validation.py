@@ -13,7 +13,8 @@ from support.targets import ROOT
 
 import pydgann
 from pydgann.data.training import build_dataset
-from pydgann.train.fit.validation import class_weights, sample, split
+from pydgann.train.fit.validation import split
+from pydgann.train.fit.weights import class_weights, sample
 
 write_log = runpy.run_path(str(ROOT / "examples" / "sensor_log.py"))["write_log"]
 

@@ -13,14 +13,26 @@ class Linear(Family):
         return min(Planner(problem, basis).least_bytes(hidden=0) for basis in _bases(problem))
 
     def first_candidates(self, problem: Problem, budget: int) -> list[Candidate]:
-        """Dense and sparse on the first basis, and only sparse on a second."""
-        first, *second = (Planner(problem, basis).linear(budget) for basis in _bases(problem))
-        return list(map(NetworkCandidate, first + [recipe for each in second for recipe in each[-1:]]))
+        """Dense and sparse on the first basis, and only sparse on the others."""
+        first, *others = (Planner(problem, basis).linear(budget) for basis in _bases(problem))
+        return list(map(NetworkCandidate, first + [recipe for each in others for recipe in each[-1:]]))
 
 
 def _bases(problem: Problem) -> list[Basis]:
-    bases = [problem.scaled] if problem.scaled else []
-    return [*bases, problem.binary] if binary_features_differ(problem) else bases
+    binary = problem.binary if binary_features_differ(problem) else None
+    return [basis for basis in (problem.scaled, problem.logarithmic, binary) if basis]
+
+
+def linear_error(standing: Standing, basis: Basis | None) -> float | None:
+    """The least error of a linear model on this basis, if one was tried."""
+    errors = (
+        result.error
+        for candidate, result in standing.results
+        if isinstance(candidate, NetworkCandidate)
+        and candidate.recipe.basis is basis
+        and not candidate.recipe.hidden
+    )
+    return min(errors, default=None)
 
 
 def binary_features_differ(problem: Problem) -> bool:
@@ -30,8 +42,8 @@ def binary_features_differ(problem: Problem) -> bool:
 
 
 def binary_features_promise(problem: Problem, budget: int, standing: Standing) -> bool:
-    """Whether hidden units on them might win, judging by the last linear candidate. They are slow to try."""
-    tuning, tried = problem.task.tuning, standing.by_family.get(Linear.name)
-    error = min(result.error for result in tried[-1]) if tried else 0
+    """Whether hidden units on them might win, judging by a linear model. They are slow to try."""
+    tuning = problem.task.tuning
+    error = linear_error(standing, problem.binary) or linear_error(standing, problem.scaled) or 0
     came_near = error < tuning.promising_ratio * standing.best.error
     return came_near or budget < tuning.cheap_budget or problem.scaled is None

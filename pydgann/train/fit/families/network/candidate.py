@@ -38,7 +38,7 @@ class NetworkCandidate:
                 validation_error(pipelines, folds),
                 partial(self._refit, point, bits),
                 hinge_loss,
-                nonlinear=recipe.hidden > 0 or recipe.basis.is_binary,
+                nonlinear=recipe.hidden > 0 or recipe.basis.is_binary or recipe.basis.deployed.logarithmic,
             )
             results.append(result)
         return results
@@ -46,7 +46,11 @@ class NetworkCandidate:
     def _description(self, bits: int) -> str:
         recipe = self.recipe
         shape = f"{'sparse' if recipe.sparse else 'dense'} {'ReLU' if recipe.hidden else 'linear'}"
-        return f"{shape}, {bits}-bit weights{' on binary features' if recipe.basis.is_binary else ''}"
+        kinds = {
+            " on binary features": recipe.basis.is_binary,
+            " on logarithms": recipe.basis.deployed.logarithmic,
+        }
+        return f"{shape}, {bits}-bit weights{''.join(filter(kinds.get, kinds))}"
 
     def _refit(self, point: Point, bits: int, rows: Rows, context: Context, attempt: int) -> Pipeline | None:
         """Each attempt goes on from another fold's network."""

@@ -7,7 +7,7 @@ from itertools import chain
 from operator import ne
 
 from pydgann.core import MAX_SEED
-from pydgann.core.descent import MARGIN, Examples, Fit, Limits, Loss, start_fit
+from pydgann.core.descent import MARGIN, Descent, Examples, Limits, Loss, start_descent
 from pydgann.core.network import evaluator
 from pydgann.train.fit.basis import Basis
 from pydgann.train.fit.families.network.layers import Layers, Neuron
@@ -33,7 +33,7 @@ def assess(layers: Layers, examples: Examples, backend: str) -> tuple[int, float
     """How many classes are wrong, and the loss in squared margins."""
     examples = _narrowed(examples, layers.inputs)
     network = layers.network()
-    loss = start_fit(network, examples, keep_weights=True, backend=backend).loss() / MARGIN**2
+    loss = start_descent(network, examples, keep_weights=True, backend=backend).loss() / MARGIN**2
     if examples.loss != Loss.HINGE:
         return 0, loss
     classes = evaluator(network, backend).classes(examples.inputs, examples.rows)
@@ -46,14 +46,14 @@ class Trainer:
     def __init__(self, rows: Rows, basis: Basis, context: Context) -> None:
         self.rows, self.context = rows, context
         self._examples, self._seed = rows.examples(basis.training), context.seed
-        self._runs: dict[tuple[int, ...], Fit] = {}  # at most one, by its shape
+        self._runs: dict[tuple[int, ...], Descent] = {}  # at most one, by its shape
 
-    def _run_for(self, layers: Layers, keep_weights: bool = True) -> Fit:
+    def _run_for(self, layers: Layers, keep_weights: bool = True) -> Descent:
         shape = (len(layers.hidden), *layers.inputs)
         if shape not in self._runs:
             self._seed = self._seed + 1 & MAX_SEED
             self._runs.clear()
-            self._runs[shape] = start_fit(
+            self._runs[shape] = start_descent(
                 layers.network(),
                 _narrowed(self._examples, layers.inputs),
                 seed=self._seed,
@@ -87,7 +87,7 @@ class Trainer:
         return _read(run, layers)
 
 
-def _read(run: Fit, layers: Layers) -> Layers:
+def _read(run: Descent, layers: Layers) -> Layers:
     weights, means, curvatures = run.weights(), run.means(), run.curvatures()
     neurons, start = [], 0
     for neuron, bias in zip(layers.neurons, run.biases(), strict=True):
