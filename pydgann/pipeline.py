@@ -4,6 +4,7 @@ from array import array
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
+from pydgann.bodies.tree import Tree
 from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.core.network import Network, evaluator
 from pydgann.data.schema import Answer
@@ -18,11 +19,15 @@ class Body(Protocol):
     def shape(self) -> str:
         """A few words for the summary, such as "4 hidden units and 20 connections"."""
 
+    @property
+    def work(self) -> int:
+        """About how many table entries one prediction reads."""
+
     def as_network(self) -> Network:
         """A network with exactly the same outputs. Predicting, `show` and refining on the chip use it."""
 
 
-BODIES: tuple[type[Body], ...] = (Network,)
+BODIES: tuple[type[Body], ...] = (Network, Tree)
 
 
 @dataclass(frozen=True)

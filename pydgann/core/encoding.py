@@ -2,8 +2,10 @@
 
 import struct
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from operator import itemgetter
 from typing import Protocol
 
 from pydgann.checks import real_number, require, whole_number
@@ -171,6 +173,16 @@ class Readings:
         if self.by_row:
             return self.words[index :: self.columns]
         return self.words[index * self.rows : (index + 1) * self.rows]
+
+    def select(self, rows: Sequence[int]) -> "Readings":
+        """These rows, in this order. A row may come more than once."""
+        pick, words = (
+            itemgetter(*rows, 0),
+            array("i"),
+        )  # the spare index makes it give a tuple even for one row
+        for column in range(self.columns):
+            words += array("i", pick(self.column(column))[:-1])
+        return Readings(words, len(rows), self.columns)
 
 
 class Encoder(Protocol):

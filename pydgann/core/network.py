@@ -86,6 +86,10 @@ class Network:
         hidden = len(self.without_idle_units().hidden)
         return f"{counted(hidden, 'hidden unit')} and {counted(self.connections, 'connection')}"
 
+    @property
+    def work(self) -> int:
+        return self.connections
+
     def as_network(self) -> "Network":
         return self
 

@@ -3,8 +3,6 @@
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
-from typing import Any
 
 from pydgann.core.encoding import ErrorCode, Readings
 from pydgann.data.cell import Label
@@ -36,17 +34,9 @@ class Dataset:
 
     def select(self, rows: Sequence[int]) -> "Dataset":
         """These rows, in this order. A row may come more than once."""
-        getter = itemgetter(*rows, 0)  # the spare index makes it give a tuple even for one row
-
-        def picked(values: Sequence[Any], typecode: str) -> "array[Any]":
-            return array(typecode, getter(values)[:-1])
-
-        words = array("i")
-        for column in range(self.readings.columns):
-            words += picked(self.readings.column(column), "i")
         return replace(
             self,
-            readings=Readings(words, len(rows), self.readings.columns),
-            targets=picked(self.targets, self.targets.typecode),
-            groups=self.groups and picked(self.groups, "i"),
+            readings=self.readings.select(rows),
+            targets=array(self.targets.typecode, map(self.targets.__getitem__, rows)),
+            groups=self.groups and array("i", map(self.groups.__getitem__, rows)),
         )

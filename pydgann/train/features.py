@@ -149,9 +149,18 @@ class Features:
     """The encodings on offer for a dataset."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
+        self._dataset, self.columns = dataset, len(dataset.schema.columns)
         numeric = (i for i, column in enumerate(dataset.schema.columns) if column.categories is None)
         self.profiles = {index: _profile(dataset, index) for index in numeric}
+
+    def fits_in(self, bits: int) -> bool:
+        """Whether this many bits hold any threshold that a column could need."""
+        if self._dataset.schema.input_type == InputType.FLOAT:
+            return False
+        ends = (
+            abs(end) for profile in self.profiles.values() for end in profile.values[:1] + profile.values[-1:]
+        )
+        return max(ends, default=0) < 1 << bits - 1
 
     def scaled(self, whole_range: bool = False) -> Encoding:
         """A scaled feature for each number and a binary one for each category, all about ONE wide.

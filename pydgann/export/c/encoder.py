@@ -15,6 +15,7 @@ from pydgann.core.encoding import (
     Missing,
     integer_to_fixed,
 )
+from pydgann.core.keys import KEY_RANGES
 from pydgann.export.c.text import (
     Table,
     block,
@@ -30,7 +31,6 @@ from pydgann.export.graph import Graph
 from pydgann.wording import counted
 
 READING_TYPES = ("uint8_t", "int16_t", "int32_t", "float")
-READING_RANGES = ((0, 255), (-(2**15), 2**15 - 1), (-(2**31), 2**31 - 1))
 
 # The kinds of loop, and what each makes an input of.
 KINDS = {
@@ -65,7 +65,7 @@ def is_missing(input_type: InputType, missing: Missing) -> str:
     word = missing.word(input_type)
     return (
         ""
-        if word is None or word < READING_RANGES[input_type][0]
+        if word is None or word < KEY_RANGES[input_type][0]
         else f"reading == {missing_literal(input_type, missing)}"
     )
 
@@ -89,13 +89,14 @@ class Encoder:
     on: int = 1
     missing: Missing = Missing.LOWEST
     logarithmic: bool = False
+    centre: int = 0  # of every input, if the table holds none
 
     @cached_property
     def key(self) -> str:
         """Names all that decides the size of the code."""
         words = [self.input_type.name.lower(), self.kind]
         words += [f"{name}:{c_type[:-2]}" for name, c_type in self.fields.items()]
-        largest = max([self.on if self.kind == "mixed" else 0, *self._constants.values()])
+        largest = max([self.on if self.kind == "mixed" else 0, *map(abs, self._constants.values())])
         traits = {"on": "on" in self._constants, "saturating": self._saturates, "wide": largest > 255}
         if self.kind in ("levels", "mixed"):
             is_integer = self.input_type in (InputType.INT16, InputType.INT32)
@@ -143,6 +144,8 @@ class Encoder:
     @property
     def _constants(self) -> dict[str, int]:
         limit = {"limit": self.limit} if self.kind in ("levels", "mixed") else {}
+        if self.kind != "copy" and "centre" not in self.fields:
+            limit["centre"] = self.centre
         return limit | ({"on": self.on} if self.kind in ("equal", "above") and self.on > 1 else {})
 
     @property
@@ -156,7 +159,7 @@ class Encoder:
     def _value(self, reading: str) -> list[str]:
         if self.kind == "copy":
             return [f"const int value = {reading};"]
-        centre = scaled_up(self._field("centre"), self.centre_shift)
+        centre = scaled_up(self._field("centre"), self.centre_shift) if "centre" in self.fields else "centre"
         if self.kind in ("equal", "above"):
             test = f"{reading} {'==' if self.kind == 'equal' else '>'} {centre}"
             return [f"const int32_t value = {test}{' ? on : 0' if self.on > 1 else ''};"]
@@ -219,7 +222,7 @@ def _threshold(encoding: Encoding, feature: Feature) -> int | None:
         return None
     least = feature.centre + (feature.test == IF_ABOVE)
     threshold = (least - 1) >> feature.scale if feature.scale > 0 else (least << -feature.scale) - 1
-    low, high = READING_RANGES[encoding.input_type]
+    low, high = KEY_RANGES[encoding.input_type]
     if not encoding.has_missing_reading:
         return min(max(threshold, low - 1), high)
     if encoding.missing_word == low:  # then no threshold lets it through
@@ -246,6 +249,20 @@ def _kind(encoding: Encoding, features: list[Feature]) -> tuple[str, list[int]]:
     ends = (integer_to_fixed(end, f.scale) - f.centre for f in features for end in (0, 255))
     needs_no_clamp = bytes_in and not encoding.logarithmic and all(abs(end) <= encoding.limit for end in ends)
     return "shifted" if needs_no_clamp else "levels", centres
+
+
+def shared_encoder(graph: Graph) -> Encoder | None:
+    """A loop with no table, if every input is scaled alike. It makes one of each column, in use or not."""
+    encoding, features = graph.encoding, graph.features
+    is_alike = len({(f.scale, f.centre, f.test) for f in features}) == 1 and features[0].test == LEVEL
+    if (
+        not is_alike
+        or encoding.input_type == InputType.UINT8
+        or len({f.column for f in features}) < len(features)
+    ):
+        return None
+    last, rules = features[-1], (encoding.limit, encoding.on, encoding.missing, encoding.logarithmic)
+    return Encoder(encoding.input_type, "levels", {}, last.column + 1, last.scale, 0, *rules, last.centre)
 
 
 def plan_encoder(graph: Graph) -> tuple[Encoder, dict[str, list[int]], list[int]]:

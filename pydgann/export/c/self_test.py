@@ -8,10 +8,11 @@ from random import Random
 
 from pydgann.core.arithmetic import clamp
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, Feature, InputType, Readings, encoder, reach
+from pydgann.core.keys import KEY_RANGES
 from pydgann.core.network import evaluator
 from pydgann.data.schema import Schema
 from pydgann.export.c.answers import Function, answer_in_c
-from pydgann.export.c.encoder import READING_RANGES, READING_TYPES
+from pydgann.export.c.encoder import READING_TYPES
 from pydgann.export.c.stage import Form
 from pydgann.export.c.text import block, integer_table
 from pydgann.pipeline import Pipeline
@@ -31,7 +32,7 @@ def _reading(encoding: Encoding, feature: Feature, random: Random) -> int:
         return word
     if encoding.input_type == InputType.UINT8:
         return int(abs(value)) % 256
-    return clamp(int(value), READING_RANGES[encoding.input_type][1])
+    return clamp(int(value), KEY_RANGES[encoding.input_type][1])
 
 
 def _answers(pipeline: Pipeline, rows: list[list[int]], backend: str | None) -> list[list[int]]:

@@ -15,6 +15,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from random import Random
 
 from pydgann.core.encoding import InputType, Missing
@@ -29,6 +30,7 @@ from pydgann.export.c.network.packing import MOST_LEADING_BIASES, Packing
 from pydgann.export.c.network.program import Program
 from pydgann.export.c.stage import Form
 from pydgann.export.c.text import function, with_prefix
+from pydgann.export.c.tree import Layout, Node, TreeForm
 from pydgann.export.chips.cortex_m0plus import TABLE, measured
 
 BATCH = 250
@@ -45,7 +47,7 @@ def count(random: Random, low: int, high: int) -> int:
 def loop_program(shape: Shape, random: Random, sample: int) -> Program:
     """Zeros and equal constants change the code the most, so samples take turns at having them."""
     wiring, head, units, bias_type, kind, reader = shape
-    most = 120 if reader == "call" else 240
+    most = 120 if reader in ("call", "categories") else 240
     hidden = 0 if wiring in ("lone", "flat") else count(random, 1, most // 4)
     outputs = 1 if head in LONE_HEADS else count(random, 2, most // 3)
     width = random.randint(256, 510) if reader == "wide x" else count(random, 1, most - hidden - outputs - 1)
@@ -61,7 +63,7 @@ def loop_program(shape: Shape, random: Random, sample: int) -> Program:
         wiring,
         random.choice([packing for packing in PACKINGS if (packing.kind, packing.cell_type) == kind]),
         head.removesuffix(">>"),
-        source_type="int16_t" if reader == "call" else "uint8_t",
+        source_type="int16_t" if reader in ("call", "categories") else "uint8_t",
         multiplies=not adds,
         activation="" if not hidden else "step" if adds else units.removesuffix(">>"),
         bias_type=bias_type,
@@ -75,6 +77,8 @@ def loop_program(shape: Shape, random: Random, sample: int) -> Program:
         output_shift=0 if head in ("argmax", "ranked") else count(random, head == "argmax>>", 30),
         lone_bias=random.choice([-1, 1]) * random.getrandbits(random.choice([7, 12, 20, 30])),
     )
+    if reader == "categories":
+        return Program(None, replace(loop, category_bits=random.randint(1, 8), width=count(random, 2, 255)))
     if reader.endswith("x"):
         return Program(None, loop)
     return Program(Encoder(InputType.UINT8, *BYTE_ENCODERS.get(reader, ("copy", {})), width), loop)
@@ -89,13 +93,14 @@ def general_programs(random: Random) -> Iterator[Program]:
 
 
 def encoder_programs(random: Random) -> Iterator[Program]:
-    centres, steps = ("uint8_t", "int8_t", "int16_t", "int32_t"), ("", "uint8_t", "uint16_t")
+    centres, steps = ("", "uint8_t", "int8_t", "int16_t", "int32_t"), ("", "uint8_t", "uint16_t")
     for input_type, kind, centre, step, scaled in itertools.product(InputType, KINDS, centres, steps, (0, 1)):
         compares, bytes_in = kind in ("equal", "above"), input_type == InputType.UINT8
         if (
             (kind in ("copy", "shifted") and not bytes_in)
             or (compares and input_type == InputType.FLOAT)
             or (scaled and (compares or kind == "copy"))
+            or (not centre and (kind != "levels" or bytes_in or step or scaled))
             or (centre == "uint8_t" and not (compares and bytes_in))
             or (centre != "int32_t" and (step == "uint16_t" or kind == "copy"))
         ):
@@ -113,6 +118,9 @@ def encoder_programs(random: Random) -> Iterator[Program]:
             scale = direction * count(random, direction < 0, input_type.scales[1])
             width, centre_shift = count(random, 1, 119), 0 if compares else count(random, 0, 20)
             encoder = Encoder(input_type, kind, fields, width, scale, centre_shift, limit, on, missing, log)
+            if not centre:
+                farthest = random.choice([size, 2**30 - 1]) if size > 255 else size
+                encoder = replace(encoder, centre=random.randint(-farthest, farthest))
             found[encoder.key, direction] = encoder
         for encoder in found.values():
             yield Program(
@@ -136,12 +144,27 @@ class _Opaque(Constant):
         return ["M_OPAQUE(x);", "return *(const volatile char *)x;"]
 
 
+def tree_forms(random: Random) -> Iterator[TreeForm]:
+    tests = {InputType.FLOAT: ("threshold", "signed")}
+    for input_type, missing, is_packed in itertools.product(InputType, Missing, (True, False)):
+        for test in tests.get(input_type, ("threshold", "categories")):
+            classes, nodes = count(random, 2, 100), count(random, 1, 150)
+            child_bits = (classes + nodes - 1).bit_length() if is_packed else 0
+            layout = Layout(input_type, missing, test, count(random, 1, 12), child_bits)
+            drops = [0, count(random, 1, 20)] if test == "threshold" else [0]
+            for dropped in [32 - layout.value_bits] if input_type == InputType.FLOAT else drops:
+                leaves = ((0,) * classes,)
+                yield TreeForm(replace(layout, dropped_bits=dropped), [Node(0, 0, -1, -1)] * nodes, leaves)
+
+
 def source(form: Form, name: str) -> str:
     """The form's code, called as in the definition of its size."""
     reading, parts = InputType.UINT8, []
     if isinstance(form, Program):
         loop, encoder = form.loop, form.encoder
         reading = encoder.input_type if encoder else reading
+        if isinstance(loop, Loop) and loop.category_bits:
+            reading = InputType(loop.width % 3)  # any integer type
         tables = {"m_features": "m_feature_t"} if encoder and encoder.fields else {}
         if isinstance(loop, General):
             tables |= {"m_units": "m_unit_t", "m_weights": "int16_t", "m_offsets": "int32_t"}
@@ -150,7 +173,7 @@ def source(form: Form, name: str) -> str:
         declarations = [f"extern const {c_type} {table}[];" for table, c_type in tables.items()]
         parts = [*form.types(), *declarations, *form.functions()]
     else:
-        reading, parts = getattr(form, "input_type", reading), form.definitions()
+        reading, parts = getattr(getattr(form, "layout", form), "input_type", reading), form.definitions()
     parameters, call = "const m_input_t *x", "return m_predict(x);"
     if form.result_type == "void":
         parameters, call = f"{parameters}, {form.output_type} *outputs", "m_predict(x, outputs);"
@@ -195,13 +218,16 @@ def measure(programs: list[Form]) -> list[tuple[str, int]]:
 def drawn(samples: int, random: Random) -> Iterator[Form]:
     """Loops that read x[] get no margin in the size model, so they are sampled the most."""
     for shape in shapes():
-        times = {"x": 8 if shape.wiring == "layered" else 3, "wide x": 2}.get(shape.reader, 1)
+        times = {"x": 8 if shape.wiring == "layered" else 3, "wide x": 2, "categories": 3}.get(
+            shape.reader, 1
+        )
         yield from (loop_program(shape, random, sample) for sample in range(samples * times))
     for _ in range(samples):
         yield from encoder_programs(random)
         for _ in range(3):
             yield from general_programs(random)
             yield from mended_forms(random)
+            yield from tree_forms(random)
     yield from (Constant("int32_t", sign * (3**bits + 1), []) for sign in (1, -1) for bits in range(20))
 
 

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
+from pydgann.bodies.tree import Tree
 from pydgann.core.encoding import LEVEL, LINEAR_LIMIT, Feature, InputType, reach
+from pydgann.core.keys import KEY_RANGES
 from pydgann.core.network import ONE, Activation
 from pydgann.data.schema import Classes, Numbers, Quantity, Schema
-from pydgann.export.c.encoder import READING_RANGES
 from pydgann.export.graph import Graph, Node, live_graph
+from pydgann.export.views.rules import rules
 from pydgann.export.views.terms import in_column_units, input_name, output_names
 from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
 
 _WIDTH = 100
+_CODES = "Error codes, which count as missing readings"
 _SLOG = (
     "slog(v) is v up to 2. From there it is 1 + log2(v) at each power of two, and straight in between.\n"
     "slog(-v) is -slog(v)."
@@ -25,20 +28,27 @@ class _Source:
 
 
 def describe(schema: Schema, pipeline: Pipeline) -> str:
+    if isinstance(pipeline.body, Tree):
+        heading = (
+            f"Rules for {printable(pipeline.answer.targets[0])}. A missing reading fails every condition"
+        )
+        return _joined(
+            {_CODES: _error_codes(schema, pipeline), heading: rules(schema, pipeline, pipeline.body)}
+        )
     graph = live_graph(pipeline.encoding, pipeline.network, may_add_only=False)
     sources = [_input(schema, pipeline, feature) for feature in graph.features]
     sources += [_Source(f"h{n}", _gain(node)) for n, node in enumerate(graph.hidden, 1)]
     hidden = [_line(f"h{n}", _unit(node, sources)) for n, node in enumerate(graph.hidden, 1)]
     heading, outputs = _outputs(pipeline, graph, sources)
     sections = {
-        "Error codes, which count as missing readings": _error_codes(schema, pipeline),
+        _CODES: _error_codes(schema, pipeline),
         "Clamps, beyond which a reading counts as the nearer end. Training may have seen far less": _clamps(
             schema, pipeline, graph
         ),
         "Hidden units": hidden,
         heading: outputs,
     }
-    text = "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
+    text = _joined(sections)
     has_tests = any(source.text[:1] == "[" for source in sources) or any(
         node.activation == Activation.STEP for node in graph.hidden + graph.outputs
     )
@@ -47,6 +57,10 @@ def describe(schema: Schema, pipeline: Pipeline) -> str:
         _SLOG: any(source.text.startswith("slog(") for source in sources),
     }
     return "\n\n".join([text, *filter(keys.get, keys)])
+
+
+def _joined(sections: dict[str, list[str]]) -> str:
+    return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
 
 
 def _outputs(pipeline: Pipeline, graph: Graph, sources: list[_Source]) -> tuple[str, list[str]]:
@@ -92,7 +106,7 @@ def _clamps(schema: Schema, pipeline: Pipeline, graph: Graph) -> list[str]:
     input_type, limit, lines = schema.input_type, pipeline.encoding.limit, []
     for feature, ends in zip(graph.features, graph.ranges, strict=False):
         follows = input_type != InputType.FLOAT and feature.scale == feature.centre == 0
-        if feature.test == LEVEL and not (follows and limit >= READING_RANGES[input_type][1]):
+        if feature.test == LEVEL and not (follows and limit >= KEY_RANGES[input_type][1]):
             if pipeline.encoding.logarithmic:
                 ends = (-reach(pipeline.encoding), reach(pipeline.encoding))
             low, high = (in_column_units(feature, feature.centre + end) for end in ends)

@@ -1,12 +1,12 @@
 """The inputs that a candidate is trained on, and the cheaper form in which they are deployed."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from pydgann.core.encoding import LEVEL, Encoding, Feature, InputType
+from pydgann.core.encoding import IF_EQUAL, LEVEL, Encoding, Feature, InputType
 from pydgann.core.network import ONE
 
-_DEPLOYED_ON = 16  # leaves a bias room to fall between whole weights
-_RAW_SCALE_SPREAD = 2
+_SCALE_SPREAD = 2  # columns whose scales are within this many doublings can share one
 
 
 @dataclass(frozen=True)
@@ -43,35 +43,41 @@ class Basis:
             return -self.deployed.limit, self.deployed.limit
         return 0, 255 if self.is_raw else self.deployed.on
 
-    @property
+    @cached_property
     def feature_bytes(self) -> float:
-        """About what using one more input adds to the flash."""
-        return 0 if self.is_raw else 3 if self.gain == 1 else 2
-
-
-def _binary(encoding: Encoding, on: int) -> Basis:
-    return Basis(
-        replace(encoding, on=ONE), replace(encoding, on=on), ONE // on, (0,) * len(encoding.features)
-    )
+        """About what using one more input adds to the flash: nothing, where the encoder needs no table."""
+        features = self.deployed.features
+        are_categories = (
+            all(f.test == IF_EQUAL for f in features) and self.deployed.input_type != InputType.FLOAT
+        )
+        if are_categories or len({(f.scale, f.centre, f.test) for f in features}) == 1:
+            return 0
+        return 2 if self.is_binary else 3
 
 
 def scaled_basis(encoding: Encoding) -> Basis:
     """A scaled feature for each number, and a binary one for each category."""
-    levels = [feature for feature in encoding.features if feature.test == LEVEL]
-    if not levels:
-        return _binary(encoding, _DEPLOYED_ON)
-    scales = sorted(feature.scale for feature in levels)
-    scale = scales[0]
-    alike = scales[len(scales) * 3 // 4] - scale <= _RAW_SCALE_SPREAD
-    if encoding.input_type != InputType.UINT8 or len(levels) < len(encoding.features) or not alike:
-        return Basis(encoding, encoding, 1, (0,) * len(encoding.features))
-    # Bytes of like ranges are read as they come, which saves all of the encoder.
-    scaled = tuple(Feature(f.column, scale, f.centre >> f.scale - scale) for f in levels)
-    raw = tuple(Feature(f.column) for f in levels)
-    centres = tuple(f.centre for f in scaled)
-    return Basis(Encoding(InputType.UINT8, scaled), Encoding(InputType.UINT8, raw), 1 << scale, centres)
+    features, plain = encoding.features, Basis(encoding, encoding, 1, (0,) * len(encoding.features))
+    if all(feature.test != LEVEL for feature in features):
+        return binary_basis(encoding)
+    scale, *_ = scales = sorted(feature.scale for feature in features)
+    are_alike = scales[len(scales) * 3 // 4] - scale <= _SCALE_SPREAD and not encoding.logarithmic
+    if not are_alike or len({f.column for f in features if f.test == LEVEL}) < len(features):
+        return plain
+    rescaled = tuple(Feature(f.column, scale, f.centre >> f.scale - scale) for f in features)
+    centres = tuple(feature.centre for feature in rescaled)
+    if encoding.input_type == InputType.UINT8:  # bytes are read as they come, which saves all of the encoder
+        raw = tuple(Feature(feature.column) for feature in features)
+        return Basis(Encoding(InputType.UINT8, rescaled), Encoding(InputType.UINT8, raw), 1 << scale, centres)
+    # Other types can share one centre too, which saves the encoder's table. A missing reading counts as that
+    # centre, so where one can occur, the centre must be near every column's median.
+    middle = (min(centres) + max(centres)) // 2
+    if max(centres) - middle > (ONE // 8 if encoding.has_missing_reading else ONE):
+        return plain
+    shared = replace(encoding, features=tuple(replace(feature, centre=middle) for feature in rescaled))
+    return replace(plain, training=shared, deployed=shared)
 
 
 def binary_basis(encoding: Encoding) -> Basis:
     """Binary features alone, which a network can add up without multiplying."""
-    return _binary(encoding, 1)
+    return Basis(replace(encoding, on=ONE), replace(encoding, on=1), ONE, (0,) * len(encoding.features))

@@ -27,6 +27,11 @@ class Problem:
     settings: Settings
     features: Features
 
+    @property
+    def categorical(self) -> frozenset[int]:
+        """The columns that hold categories."""
+        return frozenset(range(self.features.columns)).difference(self.features.profiles)
+
     @classmethod
     def of(cls, task: Task, features: Features, settings: Settings) -> "Problem":
         scaled = logarithmic = None

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.data.dataset import Dataset
+from pydgann.data.sampling import spread
 from pydgann.pipeline import Pipeline
 from pydgann.train.fit.tasks import Task
 
@@ -25,6 +26,13 @@ class Rows:
 
     def __len__(self) -> int:
         return self.readings.rows
+
+    def thinned(self, most: int) -> "Rows":
+        """At most this many, evenly spread."""
+        if len(self) <= most:
+            return self
+        picks = spread(most, len(self))
+        return replace(self, readings=self.readings.select(picks), truth=[self.truth[row] for row in picks])
 
     def examples(self, encoding: Encoding) -> Examples:
         inputs = encoder(encoding, self.backend).encode(self.readings)

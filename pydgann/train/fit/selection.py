@@ -15,7 +15,7 @@ class Selector:
     worst_error: float  # on those rows
 
     def best(self, results: Sequence[Result]) -> Result:
-        """The lowest cost, once larger and nonlinear models have been handicapped."""
+        """The lowest cost, once larger, slower and nonlinear models have been handicapped."""
         costs = self._costs(results)
         noise = self.task.standard_error(min(costs), self.rows)
         handicapped = [cost + noise * self._handicap(r) for cost, r in zip(costs, results, strict=True)]
@@ -41,7 +41,12 @@ class Selector:
 
     def _handicap(self, result: Result) -> float:
         """In standard errors."""
-        fraction, exponent = math.frexp(result.flash_bytes + 1)
-        doublings = exponent + 2 * fraction  # near enough a logarithm, and exact on every platform
-        tuning = self.task.tuning
-        return tuning.doubling_handicap * doublings + tuning.nonlinear_handicap * result.nonlinear
+        tuning, work = self.task.tuning, max((each.body.work for each in result.folds[:1]), default=0)
+        size = tuning.doubling_handicap * _doublings(result.flash_bytes)
+        return size + tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
+
+
+def _doublings(amount: int) -> float:
+    """Near enough a logarithm, and exact on every platform."""
+    fraction, exponent = math.frexp(amount + 1)
+    return exponent + 2 * fraction

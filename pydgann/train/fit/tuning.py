@@ -19,6 +19,7 @@ class Tuning:
     # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
     doubling_handicap: float = 0.05  # for being twice as large
+    work_handicap: float = 0.03  # for taking twice as long to predict
     nonlinear_handicap: float = 0.4  # for being free to follow the noise
     refit_tolerance: float = 1.2  # a refit with this many times the expected error has gone wrong
 
@@ -65,7 +66,18 @@ class Tuning:
     # The threshold units that the distributed GA may use. Its time grows with them.
     most_threshold_units: int = 32
     bytes_per_threshold_unit: int = 16
-    threshold_growth: float = 1.125  # of the size, on refitting, as more rows support more connections
+    refit_growth: float = 1.125  # of such a network or a tree, as more rows support more connections
+
+    # Decision trees.
+    most_splits: int = 128  # a larger tree loses to a network, and is slow to grow
+    most_tree_classes: int = 64  # each needs a leaf
+    tree_surplus: int = 2  # times the splits that fit are grown, and then pruned
+    searched_columns: int = 3  # at every value, once the binary features have ranked them
+    thresholds_at_once: int = 16  # in each round of that search
+    tree_passes: int = 3  # of choosing each split again
+    least_tree_gain: int = 2  # rows that such a change must win, as one would be chance
+    tree_as_good_within: float = 0.25  # standard errors, for a smaller tree
+    tree_refit_rows: int = 20_000
 
     # The regularisation path.
     l2: float = 1.2  # to start from, on up to 16 inputs

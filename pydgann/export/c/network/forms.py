@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from pydgann.core.encoding import InputType
-from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Activation
+from pydgann.core.network import HIDDEN_LIMIT, MAX_SOURCES, OUTPUT_LIMIT, Activation
 from pydgann.export.c.answers import answer_in_c
-from pydgann.export.c.encoder import Encoder, plan_encoder
+from pydgann.export.c.encoder import Encoder, plan_encoder, shared_encoder
 from pydgann.export.c.network.general import OFFSET_BYTES, UNIT_BYTES, General, general_tables, span
 from pydgann.export.c.network.loop import RANKED_LIMIT, Loop
 from pydgann.export.c.network.offered import is_offered
@@ -85,7 +86,7 @@ def _compact_forms(graph: Graph, head: str, offsets: list[int]) -> Iterator[Prog
 
     for wiring in _wirings(len(graph.features), hidden, outputs):
         bytes_serve = wiring == "streamed" or (activation != "tanh" and peak <= 255)
-        for layout, readers in _layouts(graph, encoder, features, places, wiring, bytes_serve):
+        for layout, readers, category_bits in _layouts(graph, encoder, features, places, wiring, bytes_serve):
             walk = Walk.of(wiring, layout, graph, hidden, outputs)
             enough = math.inf
             for packing, weight_bytes in packings(walk.units, walk.weight_bits, dense=wiring != "cascade"):
@@ -112,6 +113,7 @@ def _compact_forms(graph: Graph, head: str, offsets: list[int]) -> Iterator[Prog
                         hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
                         output_shift=outputs[0].shift,
                         lone_bias=outputs[0].bias,
+                        category_bits=category_bits,
                     )
                     if is_offered(reader, loop):
                         tables = partial(_tables, partial(walk.tables, packing), reader, features)
@@ -131,6 +133,12 @@ def _wirings(inputs: int, hidden: list[Node], outputs: list[Node]) -> list[str]:
     return ["streamed"] if len(outputs) == 1 else ["layered", "cascade"]
 
 
+class _Layout(NamedTuple):
+    places: list[int]  # of the inputs, in the array that the loop reads
+    readers: list[tuple[Encoder | None, str]]  # what can put them there and as which type, the cheaper first
+    category_bits: int = 0  # as in Loop
+
+
 def _layouts(
     graph: Graph,
     encoder: Encoder,
@@ -138,13 +146,22 @@ def _layouts(
     places: list[int],
     wiring: str,
     bytes_serve: bool,
-) -> Iterator[tuple[list[int], list[tuple[Encoder | None, str]]]]:
-    """Where the inputs may lie, and what can put them there and as which type, the cheaper first."""
-    if not bytes_serve or encoder.input_type != InputType.UINT8:
-        yield places, [(encoder, "int16_t")]
-        return
-    yield places, [(encoder, "uint8_t"), (encoder, "int16_t")]
+) -> Iterator[_Layout]:
     columns = [feature.column for feature in graph.features] or [0]
+    reads_bytes = bytes_serve and encoder.input_type == InputType.UINT8
+    yield _Layout(
+        places, [(encoder, "uint8_t"), (encoder, "int16_t")] if reads_bytes else [(encoder, "int16_t")]
+    )
+    if shared := shared_encoder(graph):
+        yield _Layout(columns, [(shared, "int16_t")])
+    if wiring == "cascade":  # its hidden units join its inputs, so those need an array
+        return
     nonzero = graph.binary and encoder.kind == "above" and not any(features["centre"])
-    if (encoder.kind == "copy" or nonzero) and len(set(columns)) == len(columns) and wiring != "cascade":
-        yield columns, [(None, "uint8_t")]
+    if reads_bytes and (encoder.kind == "copy" or nonzero) and len(set(columns)) == len(columns):
+        yield _Layout(columns, [(None, "uint8_t")])
+    categories = [feature.centre for feature in graph.features]
+    if encoder.kind == "equal" and encoder.on == 1 and 0 <= min(categories) <= max(categories) < 256:
+        bits = max(*categories, 1).bit_length()
+        indices = [column << bits | category for column, category in zip(columns, categories, strict=True)]
+        if len(set(indices)) == len(indices) and max(indices) < MAX_SOURCES:
+            yield _Layout(indices, [(None, "int16_t")], bits)

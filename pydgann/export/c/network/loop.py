@@ -95,6 +95,8 @@ class Loop:
     hidden_shift: int = 0
     output_shift: int = 0
     lone_bias: int = 0
+    # If set, inputs need no array: input `column << bits | category` is whether x[column] is that category.
+    category_bits: int = 0
 
     output_type = "int32_t"
 
@@ -102,6 +104,10 @@ class Loop:
     def description(self) -> str:
         hidden = counted(self.hidden, _UNIT_NAMES.get(self.activation, ""))
         units = WIRINGS[self.wiring].format(hidden=hidden, outputs=counted(self.outputs, "output"))
+        if self.category_bits:
+            units += (
+                f" Each column has {1 << self.category_bits} inputs, of which its category switches one on."
+            )
         return units if self.outputs == 1 else f"{units} `unit` counts down, so output n is unit n."
 
     @property
@@ -216,10 +222,15 @@ class Loop:
     def _layered(self, sources: str, each: str) -> list[str]:
         change = self.output_bias_shift - self.bias_shift
         rescale = f"sum = {scaled_up('sum', change)};" if change > 0 else f"sum >>= {-change};"
-        switch = [f"layer = units + {self.outputs};", f"width = {self.hidden};", rescale if change else ""]
+        layer = "" if self.category_bits else f"const {self.source_type} *layer = {sources};"
+        switch = [
+            layer and f"layer = units + {self.outputs};",
+            f"width = {self.hidden};",
+            rescale if change else "",
+        ]
         body = [
             self._bias("int32_t sum"),
-            f"const {self.source_type} *layer = {sources};",
+            layer,
             f"int width = {self.width};",
             block(f"if (unit < {self.outputs}) {{", switch),
             self._carry("width"),
@@ -257,14 +268,24 @@ class Loop:
 
     def _weighted_sum(self, total: str, sources: str, width: int | str) -> list[str]:
         spare = "spare a register" in self._spelling
-        source = "source" if spare else f"{sources}[at]"
+        source, multiplies = f"{sources}[at]", self.multiplies
+        if self.category_bits:
+            source = f"x[at >> {self.category_bits}] == (at & {(1 << self.category_bits) - 1})"
+            if self.wiring == "layered":
+                source = f"(unit < {self.outputs} ? units[{self.outputs} + at] : {source})"
+            multiplies = multiplies and self.wiring == "layered"
+        early, source = (
+            (f"const int32_t source = {source};", "source")
+            if spare and not self.category_bits
+            else ("", source)
+        )
         fetch, weight, advance = self.packing.read(twice=spare)
         body = [
-            f"const int32_t source = {sources}[at];" if spare else "",
+            early,
             *fetch,
             f"int32_t weight = {weight};",
             self._opaque("weight"),
-            f"{total} += weight * {source};" if self.multiplies else f"if ({source}) {total} += weight;",
+            f"{total} += weight * {source};" if multiplies else f"if ({source}) {total} += weight;",
             *advance,
         ]
         if self.packing.step_bits:

@@ -42,7 +42,7 @@ class Shape(NamedTuple):
     units: str
     bias_type: str
     packing: tuple[str, str]  # its kind and its cell type
-    reader: str  # "x", "wide x", "call", or one of BYTE_ENCODERS
+    reader: str  # "x", "wide x", "categories", "call", or one of BYTE_ENCODERS
 
 
 def _is_possible(shape: Shape) -> bool:
@@ -71,6 +71,8 @@ def _earns_a_place(shape: Shape) -> bool:
         return True
     if cell_type == "int16_t" or units == "clamped_relu" or (head == "bits" and not adds):
         return False
+    if reader == "categories":
+        return wiring != "cascade" and head != "bits" and units != "step" and (adds or bool(units))
     if reader == "x":
         return wiring != "cascade"
     if bias_type == "int16_t" or head == "value":
@@ -87,7 +89,9 @@ def _is_offered(shape: Shape) -> bool:
 
 
 def is_offered(encoder: Encoder | None, loop: Loop) -> bool:
-    if encoder is None:
+    if loop.category_bits:
+        reader = "categories"
+    elif encoder is None:
         reader = "x" if loop.width <= 255 else "wide x"
     elif loop.source_type == "int16_t":
         reader = "call"
@@ -101,7 +105,10 @@ def is_offered(encoder: Encoder | None, loop: Loop) -> bool:
 def shapes() -> Iterator[Shape]:
     """All that are offered."""
     packings = sorted({(packing.kind, packing.cell_type) for packing in PACKINGS})
-    biases, readers = ("", "int8_t", "int16_t", "int32_t"), ("x", "wide x", "call", *BYTE_ENCODERS)
+    biases, readers = (
+        ("", "int8_t", "int16_t", "int32_t"),
+        ("x", "wide x", "categories", "call", *BYTE_ENCODERS),
+    )
     for wiring, (heads, units) in _CHOICES.items():
         every = itertools.starmap(Shape, itertools.product([wiring], heads, units, biases, packings, readers))
         yield from (shape for shape in every if _is_offered(shape))

@@ -22,17 +22,20 @@ class Program:
 
     @property
     def calls_network(self) -> bool:
-        return self.loop.source_type != "uint8_t"
+        return self.encoder is not None and self.loop.source_type != "uint8_t"
 
     @property
     def stages(self) -> list[Stage]:
         encoder, loop = self.encoder, self.loop
         cell = type_bytes(loop.source_type)
-        longest = max(loop.hidden + loop.outputs, loop.width if encoder else loop.width // 2)
+        by_category = isinstance(loop, Loop) and loop.category_bits > 0
+        longest = max(loop.hidden + loop.outputs, loop.width if encoder or by_category else loop.width // 2)
         traits = [Trait.LONG_COUNT] if longest > 255 else []
         if encoder is not None or (loop.width > 255 and loop.own_room > 0):
             traits.append(Trait.FEW_SAMPLES)
         alone = Stage(loop.key, self.loop_table_bytes, loop.own_room * cell, tuple(traits))
+        if by_category:
+            return [alone._replace(key=f"categories | {loop.key}")]
         if encoder is None:
             return [alone._replace(key=f"{'x' if loop.width <= 255 else 'wide x'} | {loop.key}")]
         if self.calls_network:

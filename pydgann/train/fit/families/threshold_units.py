@@ -41,7 +41,7 @@ class _Evolution:
         steps = [[series[min(i, len(series) - 1)] for series in by_fold] for i in range(longest)]
         error, best = min((validation_error(step, folds), i) for i, step in enumerate(steps))
         size = context.flash_bytes(steps[best][0])
-        growth = folds[0].training.task.tuning.threshold_growth
+        growth = folds[0].training.task.tuning.refit_growth
         refit = partial(self._refit, min(self.budget, int(size * growth)))
         return [Result("threshold units on binary features", steps[best], size, error, refit)]
 

@@ -18,7 +18,7 @@ def sparse_widths(recipe: Recipe, layers: Layers, tuning: Tuning) -> tuple[int, 
     size = table_bytes(layers, None, recipe.basis.feature_bytes)
     if 2 * size < recipe.room:
         return (tuning.roomy_sparse_bits,)
-    width = recipe.basis.count if recipe.basis.is_raw else len(layers.inputs)
+    width = len(layers.inputs) if recipe.basis.feature_bytes else recipe.basis.count
     cells = len(layers.first_layer) * width + len(layers.hidden) * len(layers.outputs)
     mean_gap = cells / max(1, min(layers.connections, recipe.room))
     bits = next(bits for longest_gap, bits in tuning.sparse_bits if mean_gap < longest_gap)

@@ -1,0 +1,1 @@
+"""The forms that a model's body can take, besides a plain network."""
