@@ -1,7 +1,6 @@
 """Builds exported headers: to run rows through them, and to weigh them in a real link."""
 
 from pydgann.data.schema import Classes, Numbers
-from pydgann.export.c.constant import Constant
 from pydgann.export.c.forms import smallest_form
 from pydgann.export.c.text import literal
 from pydgann.export.chips import DEFAULT_CHIP
@@ -16,7 +15,7 @@ def form_of(model):
 def multiplies(model):
     form = form_of(model)
     form = getattr(form, "inner", form)
-    return not isinstance(form, Constant) and form.loop.multiplies
+    return hasattr(form, "loop") and form.loop.multiplies
 
 
 def caller(model, name="m"):

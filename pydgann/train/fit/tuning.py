@@ -69,6 +69,12 @@ class Tuning:
     refit_growth: float = 1.125  # of such a network or a tree, as more rows support more connections
 
     # Decision trees.
+    first_splits: int = 24  # of the tree that is always tried
+    promising_tree_ratio: float = 1.5  # a larger tree seldom rescues one with more times the best's errors
+    ample_splits: int = (
+        64  # if this many fit with fine thresholds, more with coarse ones are not worth trying
+    )
+    rows_per_tree_gain: int = 1000  # a leaf that gets fewer than one in this many rows wrong is not split
     most_splits: int = 128  # a larger tree loses to a network, and is slow to grow
     most_tree_classes: int = 64  # each needs a leaf
     tree_surplus: int = 2  # times the splits that fit are grown, and then pruned

@@ -22,7 +22,14 @@ def exactly_one_rule(count, seed):
     return X, [(a == "a") + (b in "ab") + (c == "c") == 1 for a, b, c, *_ in X]
 
 
+def checkerboard(count, seed):
+    random = Random(seed)
+    X = [[random.uniform(0, 3), random.uniform(0, 3)] for _ in range(count)]
+    return X, [(int(a) + int(b)) % 2 for a, b in X]
+
+
 WINS = {
+    "decision tree": (checkerboard, {"max_bytes": 160}),
     "linear": (many_weak_columns, {"max_bytes": 200}),
     "ReLU": (rings, {"max_bytes": 300}),
     "threshold units": (exactly_one_rule, {"max_bytes": 256, "no_multiply": True}),

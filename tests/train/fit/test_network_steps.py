@@ -9,6 +9,7 @@ from support.tables import CONTEXT, all_rows, rings, waves
 from pydgann.core.network import evaluator
 from pydgann.data.training import build_dataset
 from pydgann.pipeline import Pipeline
+from pydgann.train.features import Features
 from pydgann.train.fit.basis import scaled_basis
 from pydgann.train.fit.families.network.compression import Compressor
 from pydgann.train.fit.families.network.deploy import deploy
@@ -23,9 +24,13 @@ from pydgann.train.fit.tuning import FOR_CLASSES
 pytestmark = pytest.mark.usefixtures("c_core")
 
 
+def basis_of(dataset):
+    return scaled_basis(Features(dataset).scaled())
+
+
 def trained(data, hidden, input_type=None, **retuned):
     dataset = build_dataset(*data, input_type=input_type)
-    basis, rows = scaled_basis(dataset), all_rows(dataset, **retuned)
+    basis, rows = basis_of(dataset), all_rows(dataset, **retuned)
     trainer = Trainer(rows, basis, CONTEXT)
     layers = trainer.train(trainer.random(Layers.blank(basis.count, hidden, rows.task.outputs)), 40, l2=0.3)
     return basis, trainer, layers
@@ -83,7 +88,7 @@ def test_pruning_drops_the_column_of_noise_first():
 
 def test_pruning_keeps_each_units_mean_sum():
     _, trainer, layers = trained(waves(400), 0)
-    inputs = trainer.rows.examples(scaled_basis(build_dataset(*waves(400))).training).inputs
+    inputs = trainer.rows.examples(basis_of(build_dataset(*waves(400))).training).inputs
     before = evaluator(layers.network()).outputs(inputs, 400)
     after = evaluator(layers.keeping([0], []).network()).outputs(inputs[:400], 400)
     assert sum(after) / 400 == pytest.approx(sum(before) / 400, abs=2)
@@ -112,7 +117,7 @@ def test_quantising_in_stages_beats_doing_it_at_once():
 
 def best_point(X, y, hidden, widths):
     dataset = build_dataset(X, y)
-    basis, rows = scaled_basis(dataset), all_rows(dataset)
+    basis, rows = basis_of(dataset), all_rows(dataset)
     training, held_out = (rows.of(dataset, range(i, len(X), 2), rows.task, "c") for i in (0, 1))
     trainers, examples = [Trainer(training, basis, CONTEXT)], [held_out.examples(basis.training)]
     return RegularisationPath(Recipe(basis, 500, 300, hidden, widths), trainers, examples).best_point()

@@ -17,7 +17,7 @@ from pydgann.export.c.tree import MOST_CHILDREN, Layout, layouts
 from pydgann.pipeline import Body, Pipeline
 from pydgann.train.fit.families.tree.growing import Grower, Leaf, Subtree, errors
 from pydgann.train.fit.families.tree.splits import Splitter
-from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result
+from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result, Standing
 from pydgann.train.fit.rows import Fold, Rows, validation_error
 
 _MARGIN = 64  # the score of a leaf that is three quarters one class of two, or half one of many
@@ -32,17 +32,32 @@ class DecisionTree(Family):
         return min(sizes, default=None)
 
     def first_candidates(self, problem: Problem, budget: int) -> list[Candidate]:
-        """One with packed nodes, and one with fewer but finer thresholds, if those could differ."""
-        found: list[Candidate] = []
-        most = min(problem.task.tuning.most_splits, MOST_CHILDREN - len(problem.task.answer.class_labels))
-        for kind, token in enumerate(_layouts(problem, 2)):
-            nodes = min(most, (budget - _code_bytes(problem, token)) // token.node_bytes)
-            if nodes >= 2:
-                layout = _layouts(problem, nodes)[-1 if kind else 0]
-                found.append(_Planting(problem.binary.deployed, problem.categorical, layout, nodes, budget))
-                if problem.features.fits_in(layout.value_bits):
-                    break
-        return found
+        """A small tree, which is quick to grow."""
+        return _plantings(problem, budget, problem.task.tuning.first_splits)
+
+    def further_candidates(self, problem: Problem, budget: int, standing: Standing) -> list[Candidate]:
+        """As large a tree as fits, if the small one was held back by its size and still came near."""
+        tuning = problem.task.tuning
+        small = [result for candidate, result in standing.results if isinstance(candidate, _Planting)]
+        held_back = (r for r in small if len(r.folds[0].network.hidden) > tuning.first_splits / 2)
+        if not any(result.error <= tuning.promising_tree_ratio * standing.best.error for result in held_back):
+            return []
+        first = self.first_candidates(problem, budget)
+        return [each for each in _plantings(problem, budget, tuning.most_splits) if each not in first]
+
+
+def _plantings(problem: Problem, budget: int, most: int) -> list[Candidate]:
+    """Packed nodes are more, and nodes with their children apart have finer thresholds. Either may win."""
+    most, found = min(most, MOST_CHILDREN - len(problem.task.answer.class_labels)), []
+    for kind, token in enumerate(_layouts(problem, 2)):
+        nodes = min(most, (budget - _code_bytes(problem, token)) // token.node_bytes)
+        if nodes >= 2:
+            layout = _layouts(problem, nodes)[-1 if kind else 0]
+            found.append(_Planting(problem.binary.deployed, problem.categorical, layout, nodes, budget))
+            if problem.features.fits_in(layout.value_bits):
+                break
+    is_roomy = bool(found) and found[-1].most_splits >= min(most, problem.task.tuning.ample_splits)
+    return [*found[-1:]] if is_roomy else [*found]
 
 
 def _layouts(problem: Problem, nodes: int) -> list[Layout]:

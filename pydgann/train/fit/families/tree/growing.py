@@ -4,8 +4,10 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
+from operator import mul, sub
 
-from pydgann.train.fit.families.tree.splits import Rule, Splitter
+from pydgann.core.arithmetic import dot
+from pydgann.train.fit.families.tree.splits import Counts, Rule, Splitter
 from pydgann.train.fit.tuning import Tuning
 from pydgann.train.workers import Checkpoint
 
@@ -53,16 +55,24 @@ def errors(tree: Subtree, rows: Splitter) -> int:
     return (rows.all_rows & ~tree.right_on(rows)).bit_count()
 
 
-def _purity(side: Sequence[int], totals: Sequence[int]) -> float:
+def _purity(counts: Counts, totals: Sequence[int]) -> list[float]:
     """The number of rows less the Gini impurity of the two sides."""
-    rest = [total - n for total, n in zip(totals, side, strict=True)]
-    return sum([n * n for n in side]) / (sum(side) or 1) + sum([n * n for n in rest]) / (sum(rest) or 1)
+    rows, squared, by_split = sum(totals), dot(totals, totals), list(zip(*counts, strict=True))
+    sizes = map(sum, by_split)
+    squares = map(sum, zip(*(map(mul, own, own) for own in counts), strict=True))
+    products = map(
+        sum, zip(*(map(total.__mul__, own) for total, own in zip(totals, counts, strict=True)), strict=True)
+    )
+    return [
+        square / (size or 1) + (squared - 2 * product + square) / (rows - size or 1)
+        for size, square, product in zip(sizes, squares, products, strict=True)
+    ]
 
 
-def _agreement(side: Sequence[int], totals: Sequence[int]) -> float:
+def _agreement(counts: Counts, totals: Sequence[int]) -> list[float]:
     """How many rows of two groups go their own way, if each side is given to one group."""
-    straight = side[0] + totals[1] - side[1]
-    return max(straight, totals[0] + totals[1] - straight)
+    first, second = totals
+    return [max(second + lead, first - lead) for lead in map(sub, *counts)]
 
 
 class Grower:
@@ -70,6 +80,7 @@ class Grower:
 
     def __init__(self, rows: Splitter, most_splits: int, tuning: Tuning, checkpoint: Checkpoint) -> None:
         self._rows, self._most, self._tuning, self._checkpoint = rows, most_splits, tuning, checkpoint
+        self._least_gain = 1 + rows.all_rows.bit_length() // tuning.rows_per_tree_gain
         self._subtrees = self._best_subtrees(self._grown(), rows.all_rows)
 
     def pruned(self, size: int) -> Subtree:
@@ -96,10 +107,15 @@ class Grower:
 
         def offer(rows: int) -> None:
             self._checkpoint()
+            counts = self._leaf(rows).counts
+            if sum(counts) - max(counts) < self._least_gain:
+                return
             if found := self._rows.best([rows & members for members in self._rows.classes], _purity):
-                (purity, rule), counts = found, self._leaf(rows).counts
+                purity, rule = found
                 if rows & rule.rows not in (0, rows):
-                    heapq.heappush(waiting, (_purity(counts, counts) - purity, next(order), rows, rule))
+                    heapq.heappush(
+                        waiting, (dot(counts, counts) / sum(counts) - purity, next(order), rows, rule)
+                    )
 
         def built(rows: int) -> Subtree:
             rule = rules.get(rows)

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import nlargest
 from itertools import compress
 from operator import itemgetter
@@ -17,9 +17,11 @@ from pydgann.export.c.text import signed_bits
 from pydgann.export.c.tree import Layout
 from pydgann.train.fit.rows import Rows
 
-# How good a split is, from each group's count of rows on one side, and its count on both. Higher is better.
-Merit = Callable[[Sequence[int], Sequence[int]], float]
+Counts = list[list[int]]  # for each group of rows, how many of them each of several splits puts on one side
+Merit = Callable[[Counts, Sequence[int]], list[float]]  # of each split, given the groups' sizes too
 
+_FAR = 2**32
+_MISSING = -2 * _FAR  # below any key
 _BITS = bytes.maketrans(b"01", b"\0\1")
 
 
@@ -43,7 +45,7 @@ class Splitter:
         self._rows, self._encoding, self._categorical, self._layout = rows, encoding, categorical, layout
         self._is_float = encoding.input_type == InputType.FLOAT
         self._on: dict[Feature, int] = {}
-        self._keys: dict[int, list[int | None]] = {}
+        self._keys: dict[int, list[int]] = {}
         self._medians: dict[int, int] = {}
         self.all_rows, labels = (1 << len(rows)) - 1, bytes(map(int, rows.truth))
         tables = (
@@ -62,15 +64,18 @@ class Splitter:
         totals = [group.bit_count() for group in groups]
         if len(groups) < 2:
             return None
-        found, screened = [], []
-        for column, features in self._by_column.items():
-            counts = [
-                [(on & group).bit_count() for group in groups] for on in map(self._on.__getitem__, features)
-            ]
+        features = self._encoding.features
+        counts = [list(map(int.bit_count, map(group.__and__, self._screens))) for group in groups]
+        merits, found, screened = merit(counts, totals), [], []
+        for column, span in self._by_column.items():
             if column in self._categorical:
-                found.append(self._best_categories(features, counts, totals, merit))
+                found.append(
+                    self._best_categories(
+                        features[span], [own[span] for own in counts], merits[span], totals, merit
+                    )
+                )
             else:
-                screened.append((max(merit(each, totals) for each in counts), column))
+                screened.append((max(merits[span]), column))
         listed = [list(members(group)) for group in groups] if screened else []
         for _, column in nlargest(self._rows.task.tuning.searched_columns, screened):
             found += self._best_threshold(column, listed, merit)
@@ -80,12 +85,19 @@ class Splitter:
         return score, Rule(chosen, self.rows_on(chosen))
 
     @cached_property
-    def _by_column(self) -> dict[int, list[Feature]]:
+    def _screens(self) -> list[int]:
+        """The rows for which each binary feature is on."""
         self._encode(self._encoding.features)
-        found: dict[int, list[Feature]] = {}
-        for feature in self._encoding.features:
-            found.setdefault(feature.column, []).append(feature)
-        return found
+        return list(map(self._on.__getitem__, self._encoding.features))
+
+    @cached_property
+    def _by_column(self) -> dict[int, slice]:
+        """Where each column's features lie."""
+        columns = [feature.column for feature in self._encoding.features]
+        return {
+            column: slice(bisect_left(columns, column), bisect_left(columns, column + 1))
+            for column in columns
+        }
 
     def _encode(self, features: Sequence[Feature]) -> None:
         if new := tuple(feature for feature in features if feature not in self._on):
@@ -97,21 +109,22 @@ class Splitter:
             self._on.update((f, as_bitset(cells[n * count : (n + 1) * count])) for n, f in enumerate(new))
 
     def _best_categories(
-        self, features: list[Feature], counts: list[list[int]], totals: list[int], merit: Merit
+        self, features: Sequence[Feature], counts: Counts, alone: list[float], totals: list[int], merit: Merit
     ) -> tuple[float, tuple[Feature, ...]]:
         """The best single category, or where a node holds a set, the best that greedy additions reach."""
-        alone = [(merit(own, totals), n) for n, own in enumerate(counts)]
-        score, first = max(alone, key=itemgetter(0))
-        chosen, side = [first], counts[first]
+        score = max(alone)
+        chosen = [alone.index(score)]
         limit = self._layout.value_bits if self._layout.test == "categories" else 0
-        left = [n for n, own in enumerate(counts) if n != first and any(own)]
-        while left and max(feature.centre for feature in features) < limit:
-            joined = ([a + b for a, b in zip(side, counts[n], strict=True)] for n in left)
-            better, at, with_it = max((merit(each, totals), at, each) for at, each in enumerate(joined))
-            if better <= score:
+        can_join = len(features) > 3 and max(feature.centre for feature in features) < limit
+        while can_join and (left := [n for n in range(len(features)) if n not in chosen]):
+            sides = [sum(map(own.__getitem__, chosen)) for own in counts]
+            joined = merit(
+                [[side + own[n] for n in left] for side, own in zip(sides, counts, strict=True)], totals
+            )
+            if max(joined) <= score:
                 break
-            score, side = better, with_it
-            chosen.append(left.pop(at))
+            score = max(joined)
+            chosen.append(left[joined.index(score)])
         return score, tuple(features[n] for n in sorted(chosen))
 
     def _best_threshold(
@@ -119,30 +132,28 @@ class Splitter:
     ) -> list[tuple[float, tuple[Feature, ...]]]:
         """Missing readings go to the side that suits them, or if there are none, to the median's."""
         keys = self._coarse_keys(column)
-        ranked = [sorted(key for key in map(keys.__getitem__, group) if key is not None) for group in groups]
-        totals = list(map(len, groups))
-        missing = [total - len(own) for total, own in zip(totals, ranked, strict=True)]
-        values = sorted(set().union(*ranked))
+        ranked = [sorted(map(keys.__getitem__, group)) for group in groups]
+        missing = [bisect_left(own, -_FAR) for own in ranked]  # they sort first
+        values, totals = sorted(set().union(*ranked) - {_MISSING}), list(map(len, groups))
 
-        def score(at: int) -> tuple[float, int, bool]:
-            below = [bisect_left(own, values[at]) for own in ranked]
+        def best_of(places: range) -> tuple[float, int, bool]:
+            """Its merit, its place among the values, and whether the missing readings go above it."""
+            cuts = values[places.start : places.stop : places.step]
+            below = [list(map(partial(bisect_left, own), cuts)) for own in ranked]
+            score, at = max(zip(merit(below, totals), places, strict=True))
             if not any(missing):
-                return merit(below, totals), at, values[at] <= self._median(column)
-            with_missing = [a + b for a, b in zip(below, missing, strict=True)]
-            return max((merit(below, totals), at, True), (merit(with_missing, totals), at, False))
+                return score, at, values[at] <= self._median(column)
+            present = [[n - skipped for n in own] for own, skipped in zip(below, missing, strict=True)]
+            return max((score, at, False), (*max(zip(merit(present, totals), places, strict=True)), True))
 
         # Merit changes little between neighbouring values, so each round narrows in on the last one's best.
-        start, stop, best = 1, len(values), None
-        while start < stop:
-            stride = math.ceil((stop - start) / self._rows.task.tuning.thresholds_at_once)
-            best = max(
-                [*map(score, range(start, stop, stride)), *([best] if best else [])], key=itemgetter(0)
-            )
-            start, stop = max(1, best[1] - stride + 1), min(len(values), best[1] + stride)
-            if stride == 1:
-                break
-        if best is None:
+        start, stop, stride, best = 1, len(values), 0, (-math.inf, 0, False)
+        if stop < 2:
             return []
+        while stride != 1:
+            stride = math.ceil((stop - start) / self._rows.task.tuning.thresholds_at_once)
+            best = max(best, best_of(range(start, stop, stride)))
+            start, stop = max(1, best[1] - stride + 1), min(len(values), best[1] + stride)
         found, at, is_on_below = best
         key = self._between(values[at - 1], values[at])
         return [(found, (threshold_feature(self._encoding.input_type, column, key, is_on_below),))]
@@ -157,22 +168,22 @@ class Splitter:
         tiny = (TINY >> dropped) + 1 << dropped
         return key if abs(key) >= tiny else tiny if high > 0 else -tiny
 
-    def _coarse_keys(self, column: int) -> list[int | None]:
-        """Each row's key, less the bits that a node cannot hold, or None if its reading is missing."""
+    def _coarse_keys(self, column: int) -> list[int]:
+        """Each row's key, less the bits that a node cannot hold, or _MISSING if its reading is missing."""
         if column not in self._keys:
             words, dropped = self._rows.readings.column(column), self._dropped_bits
             if self._is_float:
                 self._keys[column] = [
-                    flipped(w) >> dropped if w & 0x7FFFFFFF < INFINITY else None for w in words
+                    flipped(w) >> dropped if w & 0x7FFFFFFF < INFINITY else _MISSING for w in words
                 ]
             else:
                 missing, most = self._encoding.missing_word, (1 << self._layout.value_bits - 1) - 1
-                self._keys[column] = [None if w == missing else clamp(w >> dropped, most) for w in words]
+                self._keys[column] = [_MISSING if w == missing else clamp(w >> dropped, most) for w in words]
         return self._keys[column]
 
     def _median(self, column: int) -> int:
         if column not in self._medians:
-            present = sorted(key for key in self._coarse_keys(column) if key is not None)
+            present = sorted(key for key in self._coarse_keys(column) if key != _MISSING)
             self._medians[column] = present[len(present) // 2]
         return self._medians[column]
 
