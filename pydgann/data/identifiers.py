@@ -16,6 +16,7 @@ from pydgann.data.cells import Cells
 TIMESTAMP, IDENTIFIER, RUN = "a timestamp", "an identifier", "the name of a run"
 
 # Each is matched against a name in snake case. For numbers, a name only adds to the doubt.
+_STAMP_NAME = re.compile(r"(.*_)?(time_?stamp|date_?time)(_.*)?|date")  # even in a shuffled table
 _TIME_NAME = re.compile(
     r"(.*_)?(\w*time|time\w*|date|elapsed|epoch|millis|micros|ticks?|ts|seconds|secs?)(_.*)?|t|ms|us"
 )
@@ -54,7 +55,7 @@ def is_doubtful(cells: Cells) -> bool:
     if cells.words or len(cells) < _ENOUGH_ROWS:
         return False
     name = _snake_case(cells.name)
-    if _RUN_NAME.fullmatch(name) and _is_in_stretches(cells):
+    if _STAMP_NAME.fullmatch(name) or (_RUN_NAME.fullmatch(name) and _is_in_stretches(cells)):
         return True
     first = _first_numbers(cells, _SCREENED_ROWS)
     if not is_ordered(first, lenient=True):  # which spares most columns a pass over all their rows

@@ -54,7 +54,7 @@ def test_fit_writes_every_form_and_reports_honestly(run, c_core):
     assert (Path("pump.h").read_text(), Path("m.svg").read_text()) == (model.to_c("pump"), model.to_svg())
     assert f"{model.flash_bytes} bytes on a Cortex-M0+" in out
     assert f"{model.report.score:.1%} on held-out rows" in out
-    assert "'time' looks like a timestamp" in out
+    assert "'time' behaves as a counter or a clock does" in out
     assert float(re.search(r"([\d.]+)% on the 300 rows of new.csv", out)[1]) > 90
     assert run("score m.json new.csv")[1] in out
 

@@ -10,6 +10,7 @@ class Trait(Enum):
 
     LONG_COUNT = auto()  # a loop counts beyond 255
     HANDS_ON_OUTPUTS = auto()  # it passes `outputs` to the next stage
+    ADDS_OFFSET = auto()  # it adds a constant to its result
     FEW_SAMPLES = auto()  # its key covers more choices of constants than are measured
 
 

@@ -8,7 +8,7 @@ from pydgann.export.c.stage import Stage, Trait
 
 TABLE = Path(__file__).with_suffix(".json")  # written by pydgann.export.chips.measure
 
-_TRAIT_BYTES = {Trait.LONG_COUNT: 12, Trait.HANDS_ON_OUTPUTS: 8, Trait.FEW_SAMPLES: 4}
+_TRAIT_BYTES = {Trait.LONG_COUNT: 12, Trait.HANDS_ON_OUTPUTS: 8, Trait.ADDS_OFFSET: 12, Trait.FEW_SAMPLES: 4}
 _FRAME_BYTES = ((240, 16), (480, 24))  # arrays above these sizes stop gcc inlining, and need long offsets
 
 

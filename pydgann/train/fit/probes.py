@@ -34,13 +34,14 @@ def settle_doubt(dataset: Dataset, settings: Settings, workers: Workers) -> Data
     folds = split(dataset)
     without = _probe(dataset, settings, folds, workers)
     tuning = without.experiment.task.tuning
-    # Where answers come in stretches, a mere clock seems to explain them, and must do much more to count.
-    share = tuning.decisive_share_if_sticky if answers_are_sticky(dataset) else tuning.decisive_share
-    least_gain = max(share * without.experiment.worst_error, without.least_error / 2)
-    if without.least_error <= least_gain:
+    error, worst = without.least_error, without.experiment.worst_error
+    least_gain = max(error / 2, tuning.decisive_share * worst)
+    if answers_are_sticky(dataset):  # then a mere clock seems to explain them, and must do much more to count
+        least_gain = max(least_gain, min(tuning.sticky_share * worst, tuning.sticky_part * error))
+    if error <= least_gain:
         return dataset
     whole = doubt.with_them()
-    if without.least_error - _probe(whole, settings, folds, workers).least_error <= least_gain:
+    if error - _probe(whole, settings, folds, workers).least_error <= least_gain:
         return dataset
     question = f"result hangs on {listing(doubt.names)}, which may be a real input or only count rows or time"
     if not doubt.are_chosen:

@@ -25,7 +25,8 @@ class Tuning:
 
     # Probes. A column that may be a clock decides the result if it halves the error, and saves this share.
     decisive_share: float = 0.02  # of the rows, or of the variance
-    decisive_share_if_sticky: float = 0.25  # where answers come in stretches
+    sticky_share: float = 0.25  # where answers come in stretches, it must save this share
+    sticky_part: float = 1  # or else this part of the error, which a class's clock can always do
     hopeless_ratio: float = (
         4  # rows that lack a reading are thinned if their squared error is this many times more
     )
@@ -131,6 +132,8 @@ FOR_CLASSES = Tuning()
 # and penalties that can fall almost to nothing.
 FOR_NUMBERS = replace(
     FOR_CLASSES,
+    decisive_share=1e-4,
+    sticky_part=0.9,
     whole_range=True,
     bytes_per_hidden_unit=20,
     dense_bits=(8, 6, 5, 4),

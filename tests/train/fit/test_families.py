@@ -16,10 +16,10 @@ def many_weak_columns(count, seed):
     return X, [sum(row[::2]) > sum(row[1::2]) for row in X]
 
 
-def exactly_one_rule(count, seed):
+def a_middling_count(count, seed):
     random = Random(seed)
-    X = [[random.choice("abcd") for _ in range(6)] for _ in range(count)]
-    return X, [(a == "a") + (b in "ab") + (c == "c") == 1 for a, b, c, *_ in X]
+    X = [[random.choice(["on", "off"]) for _ in range(10)] for _ in range(count)]
+    return X, [4 <= row.count("on") <= 6 for row in X]
 
 
 def checkerboard(count, seed):
@@ -29,10 +29,10 @@ def checkerboard(count, seed):
 
 
 WINS = {
-    "decision tree": (checkerboard, {"max_bytes": 160}),
-    "linear": (many_weak_columns, {"max_bytes": 200}),
+    "decision tree": (checkerboard, {"max_bytes": 200}),
+    "linear": (many_weak_columns, {"max_bytes": 136}),
     "ReLU": (rings, {"max_bytes": 300}),
-    "threshold units": (exactly_one_rule, {"max_bytes": 256, "no_multiply": True}),
+    "threshold units": (a_middling_count, {"max_bytes": 256, "no_multiply": True}),
 }
 
 

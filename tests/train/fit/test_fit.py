@@ -80,7 +80,9 @@ def test_bytes_with_a_small_range_lose_nothing_at_a_tight_budget():
 
 def test_a_larger_budget_is_never_clearly_worse():
     new_rows = rings(4000, seed=1)
-    scores = [pydgann.fit(*rings(1500), max_bytes=size).score(*new_rows) for size in (200, 300, 600, 3000)]
+    scores = [
+        pydgann.fit(*rings(1500), max_bytes=size).score(*new_rows) for size in (100, 200, 300, 600, 3000)
+    ]
     assert all(score > max(scores[: i + 1]) - 0.015 for i, score in enumerate(scores))
     assert scores[-1] > scores[0] + 0.05
 

@@ -73,8 +73,14 @@ def _compact_forms(graph: Graph, head: str, offsets: list[int]) -> Iterator[Prog
     activation = _ACTIVATIONS[kinds.pop()] if kinds else ""
     hidden = graph.hidden if activation == "step" else _with_one_shift(graph.hidden)
     outputs = _with_one_shift(graph.outputs)
+    offset = 0
     if offsets:
-        outputs = [node.plus(offset) for node, offset in zip(outputs, offsets, strict=True)]
+        moved = [node.plus(each) for node, each in zip(outputs, offsets, strict=True)]
+        overflows = any(max(-node.low, node.high) > OUTPUT_LIMIT for node in moved)
+        if overflows and len(outputs) == 1 and _reach(outputs[0]) + abs(offsets[0]) <= OUTPUT_LIMIT:
+            offset = offsets[0]
+        else:
+            outputs = moved
     largest_sum = max(max(-node.low, node.high) for node in hidden + outputs)
     if largest_sum > OUTPUT_LIMIT:
         return
@@ -113,6 +119,7 @@ def _compact_forms(graph: Graph, head: str, offsets: list[int]) -> Iterator[Prog
                         hidden_shift=hidden[0].shift if hidden and activation != "step" else 0,
                         output_shift=outputs[0].shift,
                         lone_bias=outputs[0].bias,
+                        offset=offset,
                         category_bits=category_bits,
                     )
                     if is_offered(reader, loop):

@@ -95,6 +95,7 @@ class Loop:
     hidden_shift: int = 0
     output_shift: int = 0
     lone_bias: int = 0
+    offset: int = 0  # added to a lone number after its shift, where it would overflow the sum
     # If set, inputs need no array: input `column << bits | category` is whether x[column] is that category.
     category_bits: int = 0
 
@@ -163,7 +164,9 @@ class Loop:
 
     def code(self, sources: str) -> list[str]:
         """The body of a function in which the array `sources` holds the inputs."""
-        before, each, after = head_code(self.head, shifted_down("sum", self.output_shift), self.outputs)
+        value = shifted_down("sum", self.output_shift)
+        value = f"({value}) + {literal(self.offset)}" if self.offset else value
+        before, each, after = head_code(self.head, value, self.outputs)
         units = {
             "lone": self._lone,
             "flat": self._flat,

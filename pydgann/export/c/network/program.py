@@ -33,6 +33,8 @@ class Program:
         traits = [Trait.LONG_COUNT] if longest > 255 else []
         if encoder is not None or (loop.width > 255 and loop.own_room > 0):
             traits.append(Trait.FEW_SAMPLES)
+        if isinstance(loop, Loop) and loop.offset:
+            traits.append(Trait.ADDS_OFFSET)
         alone = Stage(loop.key, self.loop_table_bytes, loop.own_room * cell, tuple(traits))
         if by_category:
             return [alone._replace(key=f"categories | {loop.key}")]
