@@ -50,7 +50,7 @@ def number_in(cell: Any, parse: Parser = float) -> float | None:
         if isinstance(cell, complex):
             raise InputTypeError(f"a cell must be a real number or text, not {cell!r}")
         try:
-            return float(cell)
+            return cell.total_seconds() if isinstance(cell, datetime.timedelta) else float(cell)
         except OverflowError:
             return math.inf if cell > 0 else -math.inf
         except (TypeError, ValueError):
