@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from pydgann.core import MAX_SEED
 from pydgann.data.schema import Classes
-from pydgann.data.table import is_frame
+from pydgann.data.frames import is_frame
 from pydgann.data.training import build_dataset
 from pydgann.model import Model
 from pydgann.train.fit import fit_dataset

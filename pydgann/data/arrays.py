@@ -1,6 +1,7 @@
 """Everything that needs NumPy. It is imported only once a user has passed an array or a DataFrame."""
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +9,36 @@ import numpy as np
 
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cells import Cells, Place, collect
+from pydgann.data.frames import CATEGORY, declared_kind, is_pandas, series_of
 from pydgann.errors import InputTypeError
 
 _INTEGER_TYPES = {InputType.UINT8: np.uint8, InputType.INT16: np.int16, InputType.INT32: np.int32}
 
 
 def plain(data: Any) -> Any:
-    """The data as an ordinary array, in which masked cells are missing."""
+    """An array or a series as an ordinary array, in which masked cells are missing and durations seconds."""
     if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
-    return np.asarray(data)
+        return np.where(np.ma.getmaskarray(data), np.array(None), plain(data.data).astype(object))
+    if hasattr(type(data), "chunks") and declared_kind(data) == CATEGORY:
+        data = data.cast(data.type.value_type)  # or Arrow would give a null the value of some category
+    values = np.asarray(data)
+    return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
+
+
+def numeric_block(data: Any, positions: Sequence[int], is_short: bool) -> Any:
+    """These columns of a frame or an ordinary array as one array, if they are all plainly numbers."""
+    if not isinstance(data, np.ndarray) and not is_pandas(data):
+        # A column at a time, as converting the whole frame would give all columns one type.
+        columns = list(map(plain, map(series_of(data).__getitem__, positions)))
+        return np.array(columns).T if all(is_numeric(column.dtype) for column in columns) else None
+    if list(positions) != list(range(data.shape[1])):
+        data = data.take(positions, axis=1)
+    if is_pandas(data):
+        # Other types would make an array of objects. For a short frame, that costs less than asking.
+        if not is_short and not all(dtype.kind in "iuf" for dtype in data.dtypes):
+            return None
+        data = data.to_numpy()
+    return data if is_numeric(data.dtype) else None
 
 
 def is_numeric(dtype: Any) -> bool:
@@ -32,15 +53,16 @@ def as_objects(values: Any) -> Any:
 
 
 def cells_of(name: str, place: Place, values: Any) -> Cells:
-    """The cells of a Series, or of one column of an array."""
-    if is_numeric(values.dtype):
-        return Cells(name, place, np.asarray(values), {})
-    if str(values.dtype) != "category":
-        return collect(name, place, as_objects(np.asarray(values)))
-    codes, categories = values.factorize(use_na_sentinel=False)
-    entries = collect(name, place, list(categories))
-    row_codes = array("i", codes.astype(np.int32).tobytes())
-    return replace(entries, distinct=list(categories), codes=row_codes)
+    """The cells of a series, or of one column of an array."""
+    if is_pandas(values) and declared_kind(values) == CATEGORY:
+        codes, categories = values.factorize(use_na_sentinel=False)
+        entries = collect(name, place, list(categories))
+        row_codes = array("i", codes.astype(np.int32).tobytes())
+        return replace(entries, distinct=list(categories), codes=row_codes)
+    cells = plain(values)
+    return (
+        Cells(name, place, cells, {}) if is_numeric(cells.dtype) else collect(name, place, as_objects(cells))
+    )
 
 
 def whole_extent(numbers: Any) -> float | None:

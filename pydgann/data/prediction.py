@@ -9,9 +9,10 @@ from typing import Any
 
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import loosely
+from pydgann.data.frames import frame_names, is_frame, labels_of
 from pydgann.data.readings import pack, table_readings
 from pydgann.data.schema import Schema
-from pydgann.data.table import as_table, default_names, frame_names, is_array, is_frame, match_names
+from pydgann.data.table import as_table, default_names, is_array, match_names
 from pydgann.errors import InputError
 from pydgann.wording import listing
 
@@ -27,9 +28,23 @@ def read_readings(schema: Schema, X: Any) -> Readings:
     table = as_table(X)
     if table.rows == 0 and not table.named:
         return Readings(memoryview(b"").cast("i"), 0, len(schema.columns))
-    positions = find_columns(schema, table.source, table.names if table.named else None, len(table.columns))
+    names = _names_for(schema, X) if is_frame(X) else table.names if table.named else None
+    positions = find_columns(schema, table.source, names, len(table.columns))
     named = zip(positions, schema.columns, strict=True)
     return table_readings(schema, [replace(table.columns[p], name=c.name) for p, c in named], table.rows)
+
+
+def _names_for(schema: Schema, frame: Any) -> list[str] | None:
+    """A frame's names. Labels 0, 1 and so on are names too, in any order, if they are the model's."""
+    names = frame_names(frame)
+    labels = names or list(map(str, range(frame.shape[1])))
+    wanted = {column.name for column in schema.columns}
+    if wanted.issubset(labels):
+        return labels
+    # A model that was trained on those labels in their first order knows them as x0, x1 and so on.
+    made_up = [f"x{label}" for label in labels]
+    in_training = set(default_names(len(wanted) + len(schema.left_out)))
+    return made_up if wanted.issubset(made_up) and set(made_up) in (wanted, in_training) else names
 
 
 def goes_by_name(schema: Schema, names: Sequence[str]) -> bool:
@@ -60,6 +75,7 @@ class RowReader:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
+        self._names = [column.name for column in schema.columns]
         self._width = len(schema.columns)
         self._categories = [
             (position, {category: index for index, category in enumerate(column.categories)})
@@ -119,18 +135,14 @@ class RowReader:
         """The model's columns as one NumPy array, if they are all numbers."""
         from pydgann.data import arrays
 
-        X = X if is_frame(X) else arrays.plain(X)
-        if X.ndim != 2:
+        if not is_frame(X):
+            X, names = arrays.plain(X), None
+        elif (names := labels_of(X)) != self._names:  # matching them would be most of the work for one row
+            names = _names_for(self._schema, X)
+        if len(shape := X.shape) != 2:
             return None
-        positions = find_columns(self._schema, "X", frame_names(X) if is_frame(X) else None, X.shape[1])
-        if list(positions) != list(range(X.shape[1])):
-            X = X.take(positions, axis=1)
-        if is_frame(X):
-            # Other types would make an array of objects. For a short frame, that costs less than asking.
-            if len(X) > self._chunk_rows and not all(dtype.kind in "iuf" for dtype in X.dtypes):
-                return None
-            X = X.to_numpy()
-        return X if arrays.is_numeric(X.dtype) else None
+        positions = find_columns(self._schema, "X", names, shape[1])
+        return arrays.numeric_block(X, positions, is_short=shape[0] <= self._chunk_rows)
 
     def _packed(self, rows: Sequence[Any]) -> Readings | None:
         if not set(map(type, rows)) <= _ROW_TYPES or set(map(len, rows)) != {self._width}:

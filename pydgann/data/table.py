@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from pydgann.core.descent import MAX_ROWS
-from pydgann.data.cell import loosely, tidy
+from pydgann.data.cell import loosely
 from pydgann.data.cells import Cells, Place, collect
+from pydgann.data.frames import frame_names, is_frame, series_of
 from pydgann.data.limits import MAX_COLUMNS
 from pydgann.errors import InputError, InputTypeError
 from pydgann.wording import listing
@@ -60,18 +61,9 @@ def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]
     return [exact[name] if name in exact else loose.pop(loosely(name), None) for name in wanted]
 
 
-def is_frame(data: Any) -> bool:
-    return hasattr(data, "iloc") and data.ndim == 2
-
-
 def is_array(data: Any) -> bool:
     """Whether this is a NumPy array, a DataFrame, or anything else that NumPy can view."""
     return hasattr(data, "__array__")
-
-
-def frame_names(frame: Any) -> list[str] | None:
-    labels = frame.columns.tolist()
-    return None if labels == list(range(len(labels))) else [tidy(str(label)) for label in labels]
 
 
 def as_table(data: Any, source: str = "X") -> Table:
@@ -83,13 +75,13 @@ def as_table(data: Any, source: str = "X") -> Table:
         from pydgann.data import arrays
 
         data = data if is_frame(data) else arrays.plain(data)
-        if data.ndim != 2:
+        if len(data.shape) != 2:
             raise _not_rows(source, f"its shape is {data.shape}")
         check_size(source, *data.shape)
-        names = frame_names(data) if is_frame(data) else None
+        names, series = (frame_names(data), series_of(data)) if is_frame(data) else (None, data.T)
         columns = [
-            arrays.cells_of(name, place, data.iloc[:, position] if is_frame(data) else data[:, position])
-            for position, name in enumerate(names or default_names(data.shape[1]))
+            arrays.cells_of(name, place, values)
+            for name, values in zip(names or default_names(len(series)), series, strict=True)
         ]
         return Table(source, columns, len(data), names is not None)
 
@@ -113,7 +105,8 @@ def as_columns(data: Any, source: str, rows: int) -> tuple[list[Cells], bool]:
         return data.columns, len(data.columns) == 1
     if is_frame(data):
         names = frame_names(data)
-        values = data.to_numpy(dtype=object).tolist()
+        by_column = [_sequence(source, series) for series in series_of(data)]
+        values: Sequence[Any] = list(zip(*by_column, strict=True)) or [()] * len(data)
     else:
         name = getattr(data, "name", None)
         names = [name] if isinstance(name, str) and name else None

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydgann.data.cell import Label, category_in
 from pydgann.data.cells import Cells, gather
+from pydgann.data.frames import CATEGORY, DURATION, declared_kinds
 from pydgann.data.kinds import holds_categories, match_categories, spellings
 from pydgann.data.limits import MAX_CLASSES
 from pydgann.errors import InputError, InputTypeError
@@ -18,6 +19,12 @@ TASKS = ("classes", "numbers")
 _MOST_CLASS_CODES = 32
 _LOWEST_CODE, _HIGHEST_CODE = -1, 63
 _PLAIN_NUMBER = re.compile(r"(?![-+]?0\d)[-+\d.,eE]+")  # so that 007 and True keep their spelling
+
+
+def declared_task(y: Any) -> str | None:
+    """The task, if the type of a series or an array settles it."""
+    kinds = declared_kinds(y)
+    return "classes" if CATEGORY in kinds else "numbers" if DURATION in kinds else None
 
 
 def guess_task(cells: Cells, from_file: bool) -> str:
@@ -104,6 +111,8 @@ def _whole_if_possible(numbers: Sequence[float]) -> Sequence[float]:
 
 
 def _own_label(cell: Any) -> Label:
+    if type(cell).__name__ == "Interval":  # a category from pandas.cut
+        return str(cell)
     label = cell.item() if hasattr(cell, "item") else cell
     if not isinstance(label, str | int | float) or label in (math.inf, -math.inf):
         raise InputTypeError(f"a label must be text, a finite number or a boolean, not {label!r}")

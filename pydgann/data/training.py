@@ -11,13 +11,14 @@ from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
+from pydgann.data.frames import CATEGORY, declared_kinds
 from pydgann.data.identifiers import RUN, identifier_kind, is_suspect
 from pydgann.data.kinds import holds_categories, spellings
 from pydgann.data.limits import MAX_CATEGORIES, NO_CATEGORY_UINT8
 from pydgann.data.readings import table_readings, whole_extent
 from pydgann.data.schema import Column, Schema
-from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, require_distinct
-from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
+from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, require_distinct
+from pydgann.data.target import TASKS, declared_task, guess_task, target_classes, target_numbers
 from pydgann.errors import InputError
 from pydgann.wording import option
 
@@ -56,8 +57,9 @@ class TableOptions:
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
     """A dataset from lists, arrays or a DataFrame. The options are those of TableOptions."""
     choices, table = TableOptions(**options, match_case=True), with_rows(as_table(X))
-    declared = {p for p, dtype in enumerate(X.dtypes) if dtype.name == "category"} if is_frame(X) else set()
-    choices = replace(choices, categorical=declared | _positions(table, choices.categorical))
+    declared = {position for position, kind in enumerate(declared_kinds(X)) if kind == CATEGORY}
+    categorical = declared | _positions(table, choices.categorical)
+    choices = replace(choices, task=choices.task or declared_task(y), categorical=categorical)
     return dataset_of(table, as_column(y, "y", table.rows), choices, target_position=None)
 
 
