@@ -55,6 +55,7 @@ def svg(schema: Schema, pipeline: Pipeline) -> str:
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
             f'viewBox="0 0 {width:.0f} {height}" font-family="sans-serif" fill="{_INK}">',
+            "<!-- Made by pydgann. -->",
             '<rect width="100%" height="100%" fill="white"/>',
             _text((_MARGIN, _MARGIN + 6), "start", _caption(pipeline, graph, len(links)), 13),
             *shapes,
