@@ -173,11 +173,11 @@ def test_vendor_copies_the_core(run):
     ],
 )
 def test_a_mistake_is_one_line_and_changes_no_file(run, command, cause):
-    Path("old.h").write_text("old")
+    Path("old.h").write_text("/* Made by pydgann. */")
     status, out, err = run(command)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
-    assert Path("old.h").read_text() == "old"
+    assert Path("old.h").read_text() == "/* Made by pydgann. */"
 
 
 def test_users_text_cannot_command_the_terminal(run):
@@ -195,11 +195,11 @@ def test_ctrl_c_saves_under_a_new_name(run, monkeypatch):
         raise Interrupted(larger())
 
     monkeypatch.setattr(sys.modules["pydgann.train.fit"], "fit_dataset", interrupted)
-    Path("m.json").write_text("finished")
+    mean_plus_one().save("m.json")
     for name in ("m.interrupted-1.json", "m.interrupted-2.json"):
         status, _, err = run("fit log.csv -o m.json")
         assert (status, name in err, pydgann.load(name)) == (130, True, larger())
-    assert Path("m.json").read_text() == "finished"
+    assert pydgann.load("m.json") == mean_plus_one()
 
 
 def test_a_terminal_gets_a_progress_bar(run, monkeypatch, c_core):
