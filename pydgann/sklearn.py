@@ -1,18 +1,27 @@
 """`pydgann.fit` as scikit-learn estimators. `import pydgann` does not import this module."""
 
 import numbers
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from pydgann.core import MAX_SEED
-from pydgann.data.schema import Classes
-from pydgann.data.frames import is_frame
+from pydgann.core.encoding import InputType
+from pydgann.data import arrays
+from pydgann.data.frames import DURATION, FLOAT, declared_kinds, is_frame, labels_of
+from pydgann.data.prediction import model_columns
+from pydgann.data.readings import pack
+from pydgann.data.schema import Classes, Schema
 from pydgann.data.training import build_dataset
+from pydgann.errors import InputError
 from pydgann.model import Model
 from pydgann.train.fit import fit_dataset
 from pydgann.train.fit.settings import DEFAULT_EFFORT, Settings
@@ -49,18 +58,27 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame stays one, so that the model keeps its names and can read its text."""
+        if not is_frame(X):
+            X = _in_seconds(X)
+        elif not reset and self._has_columns_of_fit(X):
+            return X  # the model finds them in any order
         return validate_data(
             self, X, reset=reset, skip_check_array=is_frame(X), ensure_all_finite="allow-nan"
         )
 
+    def _has_columns_of_fit(self, frame: Any) -> bool:
+        return hasattr(self, "feature_names_in_") and set(labels_of(frame)) == set(self.feature_names_in_)
+
     def _checked_target(self, y: Any) -> Any:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        return column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        return column_or_1d(
+            check_array(_in_seconds(y), ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
 
     def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: str = "auto") -> None:
         # A fold of floats may happen to hold whole numbers, where the next does not.
-        has_floats = any(dtype.kind == "f" for dtype in (X.dtypes if is_frame(X) else [X.dtype]))
+        has_floats = not {FLOAT, DURATION}.isdisjoint(declared_kinds(X))
         input_type = self.input_type or ("float" if has_floats else None)
         dataset = build_dataset(X, y, task=task, group=groups, keep=range(X.shape[1]), input_type=input_type)
         seed = self.random_state
@@ -69,8 +87,48 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         settings = Settings(
             self.max_bytes, int(seed), self.effort, class_weight, self.no_multiply, self.backend
         )
-        jobs = None if self.n_jobs == -1 else self.n_jobs or 1
+        jobs = effective_n_jobs(self.n_jobs or None)
         self.model_ = fit_dataset(dataset, settings, jobs=jobs, progress=False)
+
+    def _answers(self, ask: Callable[[Model, Any], Any], X: Any) -> Any:
+        """What the exported C gives. A row that its type cannot hold goes through the same network as floats.
+
+        A fold of small whole numbers says nothing of the next fold, but training on floats would cost flash.
+        """
+        check_is_fitted(self)
+        X, model = self._checked(X, reset=False), self.model_
+        try:
+            return ask(model, X)
+        except InputError:
+            if self.input_type is not None:
+                raise
+        answers = ask(_reading_floats(model), X)
+        if held := _rows_held(model.schema, X):
+            answers[list(held)] = ask(model, list(held.values()))
+        return answers
+
+
+def _reading_floats(model: Model) -> Model:
+    schema = replace(model.schema, input_type=InputType.FLOAT)
+    encoding = replace(model.encoding, input_type=InputType.FLOAT)
+    return replace(model, schema=schema, pipeline=replace(model.pipeline, encoding=encoding))
+
+
+def _rows_held(schema: Schema, X: Any) -> dict[int, tuple[Any, ...]]:
+    """The rows in which the input type holds every number, by their index."""
+    numbers, columns = [], []
+    for column, cells in zip(schema.columns, model_columns(schema, X), strict=True):
+        if column.categories is None:
+            numbers.append(cells.row_numbers())
+        distinct, codes = cells.coded()
+        columns.append([distinct[code] for code in codes])
+    are_held = (pack(row, schema.input_type) is not None for row in zip(*numbers, strict=True))
+    return dict(compress(enumerate(zip(*columns, strict=True)), are_held))
+
+
+def _in_seconds(values: Any) -> Any:
+    """scikit-learn would read durations in whichever unit they are stored."""
+    return arrays.plain(values) if declared_kinds(values) == [DURATION] else values
 
 
 class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
@@ -112,14 +170,12 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self.model_.predict(self._checked(X, reset=False)).astype(self.classes_.dtype, copy=False)
+        return self._answers(Model.predict, X).astype(self.classes_.dtype, copy=False)
 
     def decision_function(self, X: Any) -> Any:
         """Class scores, in units of the training margin. Of two classes, positive is the second."""
-        check_is_fitted(self)
+        scores = self._answers(Model.decision_function, X)
         assert isinstance(self.model_.answer, Classes)
-        scores = self.model_.decision_function(self._checked(X, reset=False))
         # The model gives a lone score of 0 to the second class, and scikit-learn to the first.
         return (scores + (0.5 if scores.ndim == 1 else 0.0)) / self.model_.answer.margin
 
@@ -137,5 +193,8 @@ class TinyRegressor(RegressorMixin, _TinyEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self.model_.predict(self._checked(X, reset=False))
+        return self._answers(Model.predict, X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """R^2, with durations in seconds, as `predict` gives them."""
+        return super().score(X, _in_seconds(y), sample_weight)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cell import loosely
+from pydgann.data.cells import Cells, collect
 from pydgann.data.frames import frame_names, is_frame, labels_of
 from pydgann.data.readings import pack, table_readings
 from pydgann.data.schema import Schema
@@ -25,13 +26,19 @@ _ROW_TYPES = {list, tuple}
 
 def read_readings(schema: Schema, X: Any) -> Readings:
     """All the readings of X, a column after another."""
+    columns = model_columns(schema, X)
+    return table_readings(schema, columns, len(columns[0]))
+
+
+def model_columns(schema: Schema, X: Any) -> list[Cells]:
+    """The columns of X that the model reads, in its order and under its names."""
     table = as_table(X)
     if table.rows == 0 and not table.named:
-        return Readings(memoryview(b"").cast("i"), 0, len(schema.columns))
+        return [collect(column.name, str, ()) for column in schema.columns]
     names = _names_for(schema, X) if is_frame(X) else table.names if table.named else None
     positions = find_columns(schema, table.source, names, len(table.columns))
     named = zip(positions, schema.columns, strict=True)
-    return table_readings(schema, [replace(table.columns[p], name=c.name) for p, c in named], table.rows)
+    return [replace(table.columns[position], name=column.name) for position, column in named]
 
 
 def _names_for(schema: Schema, frame: Any) -> list[str] | None:
