@@ -13,10 +13,13 @@ from support.threshold_cases import naive_errors
 
 from pydgann import InputError, problems
 from pydgann.core.network import Activation, Network, Unit
+from pydgann.core.pure.random import Random
 from pydgann.data.truth_table import as_truth_table
 from pydgann.errors import Interrupted, NotSolved
 from pydgann.train.solve import search as solving
 from pydgann.train.solve import solve
+from pydgann.train.solve.attempt import Checker
+from pydgann.train.solve.band import bands
 from pydgann.train.solve.counting import as_counts
 from pydgann.train.solve.cover import cover
 from pydgann.train.solve.lighten import lightened
@@ -25,6 +28,10 @@ from pydgann.train.solve.lighten import lightened
 def tabulated(inputs, function):
     X = list(map(list, product((0, 1), repeat=inputs)))
     return X, [int(function(row)) for row in X]
+
+
+def number(bits):
+    return sum(bit << place for place, bit in enumerate(bits))
 
 
 def weights(model):
@@ -60,6 +67,36 @@ def test_xor_takes_one_hidden_unit_and_the_least_weights(backend):
 )
 def test_it_finds_the_fewest_hidden_units_known(c_core, table, hidden):
     assert solve(*table).hidden == hidden
+
+
+@pytest.mark.parametrize("bits", range(2, 7))
+def test_equality_of_two_numbers_takes_one_hidden_unit(c_core, bits):
+    X, y = tabulated(2 * bits, lambda row: row[:bits] == row[bits:])
+    model = solve(X, y, seed=bits)
+    assert (model.hidden, model.predict(X)) == (1, y)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda row: row[::2] != row[1::2],
+        lambda row: row == row[::-1],
+        lambda row: abs(number(row[:6]) - number(row[6:])) <= 2,
+        lambda row: number(row[:4]) + number(row[4:8]) == number(row[8:]),
+    ],
+    ids=["unequal", "symmetric", "close", "sum"],
+)
+def test_a_band_of_any_weighted_sum_takes_one_hidden_unit(c_core, function):
+    X, y = tabulated(12, function)
+    model = solve(X, y, hidden=1, effort=2)
+    assert (model.hidden, model.predict(X)) == (1, y)
+
+
+def test_tied_units_train_alike_on_both_backends(c_core):
+    table = as_truth_table(*tabulated(6, lambda row: row[:3] == row[3:])).bits
+    in_c, in_python = (next(bands(Checker(table, name), 1, 4, Random(0))) for name in ("c", "python"))
+    assert in_c == in_python
+    assert naive_errors(in_c, table) == 0
 
 
 def test_inputs_that_do_not_matter_are_left_unconnected(c_core):
@@ -155,9 +192,6 @@ def test_options_out_of_range_are_named(option):
 
 
 def test_the_problems_are_the_functions_that_they_name():
-    def number(bits):
-        return sum(bit << place for place, bit in enumerate(bits))
-
     assert all(y == sum(x) % 2 for x, y in zip(*problems.parity(5), strict=True))
     assert all(y == (x == x[::-1]) for x, y in zip(*problems.symmetry(5), strict=True))
     assert all(number(y) == number(x[:3]) + number(x[3:]) for x, y in zip(*problems.adder(3), strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from pydgann.core.arithmetic import luby
 from pydgann.core.distributed import (
@@ -23,7 +23,8 @@ from pydgann.core.distributed import (
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.core.pure.random import Random
 from pydgann.train.solve.attempt import Attempt, Checker, Outcome, first_rows, make, with_rows
-from pydgann.train.solve.counting import as_counts
+from pydgann.train.solve.band import bands
+from pydgann.train.solve.counting import Counts, as_counts
 from pydgann.train.solve.cover import cover
 from pydgann.train.solve.lighten import lightened, scaled
 from pydgann.train.workers import Workers
@@ -72,7 +73,7 @@ class ExactSearch:
 
     def __init__(self, checker: Checker, seed: int, effort: int, workers: Workers) -> None:
         self._checker, self._table = checker, checker.table
-        self._random = Random(seed)
+        self._seed, self._random = seed, Random(seed)
         self._effort, self._workers = effort, workers
         self._usual_part = self._table if self._table.rows <= _LONG_TABLE else first_rows(self._table)
         self._spent = 0
@@ -82,23 +83,35 @@ class ExactSearch:
     def run(self, hidden: int | None) -> None:
         allowance = self._effort * _WORK_PER_EFFORT
         most_hidden = min(MAX_HIDDEN if hidden is None else hidden, MAX_GENES - 1 - self._table.inputs)
-        self._offer(self._by_counting(), most_hidden)
+        counts = as_counts(self._table)
+        # Where all inputs are alike, so are a band's weights, and the units need no tie to find them.
+        may_tie = self._table.outputs == 1 and most_hidden > 0 and (counts is None or len(counts.groups) > 1)
+        if counts is not None:
+            self._offer(self._by_counting(counts), most_hidden)
         if hidden is None:
             self._grow(allowance)
         elif self.best is None:
             self._try(hidden, 2 * self._effort, 2 * allowance)
+        if self.best is None and may_tie:
+            self._tie_units()
         if self.best is None:
             self._offer(cover(self._table, most_hidden), most_hidden)
         if self.best is None:
             return
         if hidden is None:
             self._take_units_away(self._spent + allowance)
+            if may_tie:
+                self._tie_units()
         self._shrink()
 
-    def _by_counting(self) -> Network | None:
-        """If some inputs are alike, solves the table of their counts, and adds units that count them."""
-        if (counts := as_counts(self._table)) is None:
-            return None
+    def _tie_units(self) -> None:
+        """Looks for one hidden unit that shares the output's weights, unless one is already enough."""
+        found = chain(*(bands(self._checker, bit, 2 * self._effort, Random(self._seed)) for bit in (1, 0)))
+        while (self.best is None or len(self.best.network.hidden) > 1) and (network := next(found, None)):
+            self._offer(network, 1)
+
+    def _by_counting(self, counts: Counts) -> Network | None:
+        """Solves the table of the counts of inputs that are alike, and adds units that count them."""
         checker = Checker(counts.table, self._checker.backend)
         search = ExactSearch(checker, self._random.bits(), self._effort, self._workers)
         search.run(None)
