@@ -8,6 +8,7 @@ from typing import Any
 
 from pydgann.data.cell import Label, category_in
 from pydgann.data.cells import Cells, gather
+from pydgann.data.codes import task_shown_by
 from pydgann.data.frames import CATEGORY, DURATION, declared_kinds
 from pydgann.data.kinds import holds_categories, match_categories, spellings
 from pydgann.data.limits import MAX_CLASSES
@@ -27,7 +28,7 @@ def declared_task(y: Any) -> str | None:
     return "classes" if CATEGORY in kinds else "numbers" if DURATION in kinds else None
 
 
-def guess_task(cells: Cells, from_file: bool) -> str:
+def guess_task(cells: Cells, from_file: bool, inputs: Sequence[Cells]) -> str:
     is_text = not from_file and all(isinstance(cell, str) for cell in cells.distinct or [None])
     if is_text and (cells.words or len(cells.numbers) <= _MOST_CLASS_CODES):
         return "classes"
@@ -39,9 +40,12 @@ def guess_task(cells: Cells, from_file: bool) -> str:
     values = set(cells.numbers)
     if len(values) <= 2:
         return "classes"
-    if len(values) > _MOST_CLASS_CODES or not all(value.is_integer() for value in values):
+    if not all(value.is_integer() for value in values):
         return "numbers"
-    if min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
+    if len(values) > _MOST_CLASS_CODES:
+        if task := task_shown_by(inputs, cells.row_numbers()):
+            return task
+    elif min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
         return "classes"
     raise InputError(
         f"the target, {cells.name!r}, holds {len(values)} whole numbers from {min(values):.0f} to "

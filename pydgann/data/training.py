@@ -115,7 +115,7 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
     schema = Schema(tuple(columns), input_type, left_out, target_position)
     readings = table_readings(schema, features, table.rows)
 
-    task = choices.task or guess_task(target, from_file)
+    task = choices.task or guess_task(target, from_file, features)
     if task == "numbers":
         return Dataset(schema, readings, target.name, None, target_numbers(target), groups, tuple(notes))
     labels, classes = target_classes(target, from_file, choices.match_case, notes)
