@@ -24,6 +24,7 @@ from pydgann.train.solve.attempt import Checker
 from pydgann.train.solve.lighten import lightened
 
 _SAMPLE_ROWS = 64  # of those in the band, to check before any others
+_MOST_IDLE_ATTEMPTS = 2
 _ROWS_PER_INPUT = 16  # a band that needs more rows than this to pin it down is given up
 
 
@@ -83,7 +84,7 @@ def bands(checker: Checker, inside: int, attempts: int, random: Random) -> Itera
     rows = [row for row, bit in enumerate(table.column(table.inputs)) if bit == inside]
     within = [table.row(rows[index]) for index in spread(min(len(rows), _SAMPLE_ROWS), len(rows))]
     blank = Unit((0,) * table.inputs + (-1,), 0, Activation.STEP)
-    edges, sides = blank, dict[bytes, int]()
+    edges, sides, idle_attempts = blank, dict[bytes, int](), 0
     for _ in range(attempts):
         sides = {row: side for row, side in sides.items() if side == 0}
         kept = len(sides)
@@ -99,5 +100,6 @@ def bands(checker: Checker, inside: int, attempts: int, random: Random) -> Itera
             if trained is None:
                 break
             edges = trained
-        if countOf(sides.values(), 0) == kept:  # the next attempt would know no more than this one did
+        idle_attempts += countOf(sides.values(), 0) == kept  # it leaves the next one no wiser
+        if idle_attempts > _MOST_IDLE_ATTEMPTS:
             return
