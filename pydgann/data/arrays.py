@@ -9,7 +9,7 @@ import numpy as np
 
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cells import Cells, Place, collect
-from pydgann.data.frames import CATEGORY, declared_kind, is_pandas, series_of
+from pydgann.data.frames import CATEGORY, declared_kind, is_pandas, is_polars, series_of
 from pydgann.errors import InputTypeError
 
 _INTEGER_TYPES = {InputType.UINT8: np.uint8, InputType.INT16: np.int16, InputType.INT32: np.int32}
@@ -19,7 +19,7 @@ def plain(data: Any) -> Any:
     """An array or a series as an ordinary array, in which masked cells are missing and durations seconds."""
     if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(data), np.array(None), plain(data.data).astype(object))
-    if hasattr(type(data), "chunks") and declared_kind(data) == CATEGORY:
+    if hasattr(data, "chunks") and declared_kind(data) == CATEGORY:
         data = data.cast(data.type.value_type)  # or Arrow would give a null the value of some category
     values = np.asarray(data)
     return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
@@ -27,13 +27,15 @@ def plain(data: Any) -> Any:
 
 def numeric_block(data: Any, positions: Sequence[int], is_short: bool) -> Any:
     """These columns of a frame or an ordinary array as one array, if they are all plainly numbers."""
+    if is_polars(data) and all(dtype.is_float() or dtype.is_signed_integer() for dtype in data.dtypes):
+        data = data.to_numpy()
     if not isinstance(data, np.ndarray) and not is_pandas(data):
         # A column at a time, as converting the whole frame would give all columns one type.
         columns = list(map(plain, map(series_of(data).__getitem__, positions)))
         return np.array(columns).T if all(is_numeric(column.dtype) for column in columns) else None
     if list(positions) != list(range(data.shape[1])):
         data = data.take(positions, axis=1)
-    if is_pandas(data):
+    if not isinstance(data, np.ndarray):
         # Other types would make an array of objects. For a short frame, that costs less than asking.
         if not is_short and not all(dtype.kind in "iuf" for dtype in data.dtypes):
             return None

@@ -18,6 +18,10 @@ def is_pandas(data: Any) -> bool:
     return hasattr(type(data), "iloc")
 
 
+def is_polars(frame: Any) -> bool:
+    return hasattr(type(frame), "get_columns")
+
+
 def _is_arrow(frame: Any) -> bool:
     return hasattr(type(frame), "column_names") and hasattr(frame, "__array__")
 
@@ -25,7 +29,7 @@ def _is_arrow(frame: Any) -> bool:
 def is_frame(data: Any) -> bool:
     if is_pandas(data):
         return hasattr(type(data), "columns")
-    return _is_arrow(data) or hasattr(type(data), "get_columns")
+    return is_polars(data) or _is_arrow(data)
 
 
 def labels_of(frame: Any) -> list[Any]:

@@ -82,8 +82,11 @@ class RowReader:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._names = [column.name for column in schema.columns]
         self._width = len(schema.columns)
+        names = [column.name for column in schema.columns]
+        self._labels_in_order = (
+            [names, list(range(self._width))] if names == default_names(self._width) else [names]
+        )
         self._categories = [
             (position, {category: index for index, category in enumerate(column.categories)})
             for position, column in enumerate(schema.columns)
@@ -142,9 +145,10 @@ class RowReader:
         """The model's columns as one NumPy array, if they are all numbers."""
         from pydgann.data import arrays
 
+        names = None
         if not is_frame(X):
-            X, names = arrays.plain(X), None
-        elif (names := labels_of(X)) != self._names:  # matching them would be most of the work for one row
+            X = arrays.plain(X)
+        elif labels_of(X) not in self._labels_in_order:  # matching them would be most of the work for one row
             names = _names_for(self._schema, X)
         if len(shape := X.shape) != 2:
             return None
