@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from pydgann.core import MAX_SEED
-from pydgann.core.encoding import InputType
+from pydgann.core.encoding import InputType, Missing
 from pydgann.data import arrays
 from pydgann.data.frames import DURATION, FLOAT, declared_kinds, is_frame, labels_of
 from pydgann.data.prediction import model_columns
@@ -109,8 +109,8 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _reading_floats(model: Model) -> Model:
-    schema = replace(model.schema, input_type=InputType.FLOAT)
-    encoding = replace(model.encoding, input_type=InputType.FLOAT)
+    schema = replace(model.schema, input_type=InputType.FLOAT, missing=Missing.LOWEST)
+    encoding = replace(model.encoding, input_type=InputType.FLOAT, missing=Missing.LOWEST)
     return replace(model, schema=schema, pipeline=replace(model.pipeline, encoding=encoding))
 
 
@@ -122,7 +122,7 @@ def _rows_held(schema: Schema, X: Any) -> dict[int, tuple[Any, ...]]:
             numbers.append(cells.row_numbers())
         distinct, codes = cells.coded()
         columns.append([distinct[code] for code in codes])
-    are_held = (pack(row, schema.input_type) is not None for row in zip(*numbers, strict=True))
+    are_held = (pack(row, schema.input_type, schema.missing_word) for row in zip(*numbers, strict=True))
     return dict(compress(enumerate(zip(*columns, strict=True)), are_held))
 
 

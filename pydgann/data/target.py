@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydgann.data.cell import Label, category_in
@@ -28,7 +28,7 @@ def declared_task(y: Any) -> str | None:
     return "classes" if CATEGORY in kinds else "numbers" if DURATION in kinds else None
 
 
-def guess_task(cells: Cells, from_file: bool, inputs: Sequence[Cells]) -> str:
+def guess_task(cells: Cells, from_file: bool, inputs: Iterable[Cells]) -> str:
     is_text = not from_file and all(isinstance(cell, str) for cell in cells.distinct or [None])
     if is_text and (cells.words or len(cells.numbers) <= _MOST_CLASS_CODES):
         return "classes"
@@ -43,7 +43,7 @@ def guess_task(cells: Cells, from_file: bool, inputs: Sequence[Cells]) -> str:
     if not all(value.is_integer() for value in values):
         return "numbers"
     if len(values) > _MOST_CLASS_CODES:
-        if task := task_shown_by(inputs, cells.row_numbers()):
+        if task := task_shown_by(list(inputs), cells.row_numbers()):
             return task
     elif min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
         return "classes"

@@ -1,7 +1,8 @@
-"""The aggregation GA's fast rules on a table."""
+"""The coordinate descent behind dgann_fit."""
 
 import math
 from random import Random
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from support import naive
 from support.core_cases import ROW_COUNTS, any_network, any_rows, by_column, kernel_names
 
 from pydgann import InputError
-from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, start_fit
+from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, start_descent
 from pydgann.core.network import ONE, Activation, Network, Unit
 
 CASES = {"seed": st.integers(0, 2**32 - 1), "count": ROW_COUNTS, "loss": st.sampled_from(Loss)}
@@ -34,8 +35,8 @@ def any_limits(random, run):
         for weight, stride in zip(run.weights(), strides, strict=True)
     ]
     bounds = [-1024, 2048] * len(run.biases())
-    charges = [random.choice([0, 10**4, 2**32 - 1]) for _ in range(2)]
-    return Limits(*charges, strides, bounds), weights, run.biases()
+    penalties = [random.choice([0, 10**4, 2**32 - 1]) for _ in range(2)]
+    return Limits(*penalties, strides, bounds), weights, run.biases()
 
 
 def naive_loss(network, rows, targets, loss):
@@ -62,11 +63,11 @@ def state(run):
 def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss, keep, outputs_only):
     network, _, _, examples = make_case(seed, count, loss)
     options = {"seed": seed, "keep_weights": keep, "outputs_only": outputs_only}
-    twin, runs = start_fit(network, examples, backend="python", **options), []
+    twin, runs = start_descent(network, examples, backend="python", **options), []
     for name in kernel_names():
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYDGANN_KERNELS", name)
-            runs.append(start_fit(network, examples, backend="c", **options))
+            runs.append(start_descent(network, examples, backend="c", **options))
     sweep = len(network.units) + 1
     for visit in range(9 * sweep):
         limits = any_limits(Random(seed), twin) if visit == 6 * sweep else None
@@ -81,7 +82,7 @@ def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss,
 @given(**CASES)
 def test_the_loss_is_the_naive_one_and_never_rises_between_sweeps(backend, seed, count, loss):
     network, rows, targets, examples = make_case(seed, min(count, 33), loss)
-    run = start_fit(network, examples, seed=seed, backend=backend)
+    run = start_descent(network, examples, seed=seed, backend=backend)
     for _ in range(5):
         before = run.loss()
         run.step(len(network.units) + 1)
@@ -91,7 +92,7 @@ def test_the_loss_is_the_naive_one_and_never_rises_between_sweeps(backend, seed,
 @given(**CASES)
 def test_slicing_the_work_changes_nothing(c_core, seed, count, loss):
     network, _, _, examples = make_case(seed, count, loss)
-    whole, sliced = (start_fit(network, examples, seed=seed, backend="c") for _ in range(2))
+    whole, sliced = (start_descent(network, examples, seed=seed, backend="c") for _ in range(2))
     whole.step(70)
     for _ in range(10):
         sliced.step(7)
@@ -101,12 +102,47 @@ def test_slicing_the_work_changes_nothing(c_core, seed, count, loss):
 @given(**CASES)
 def test_weights_obey_their_strides_and_bounds(c_core, seed, count, loss):
     network, _, _, examples = make_case(seed, count, loss)
-    run = start_fit(network, examples, seed=seed, backend="c")
+    run = start_descent(network, examples, seed=seed, backend="c")
     limits, weights, biases = any_limits(Random(seed), run)
     run.constrain(limits, weights, biases)
     run.step(100)
     for old, new, stride in zip(weights, run.weights(), limits.strides, strict=True):
         assert (new % stride == 0 if stride else new == old) and -1024 <= new <= 2048
+
+
+def lasso_pass(columns, y, l1, first):
+    """One cyclic pass from zero on sum((y - Xw - b)^2) + l1 * sum(|w|), in floating point: w, then b."""
+    residuals, weights = [value - fmean(y) for value in y], [0.0] * len(columns)
+    for j in (*range(first, len(columns)), *range(first)):
+        mean = fmean(columns[j])
+        centred = [x - mean for x in columns[j]]
+        correlation = sum(x * r for x, r in zip(centred, residuals, strict=True))
+        shrunk = math.copysign(max(abs(correlation) - l1 / 2, 0), correlation)
+        weights[j] = shrunk / sum(x * x for x in centred)
+        residuals = [r - weights[j] * x for x, r in zip(centred, residuals, strict=True)]
+    return weights, fmean(y) - sum(w * fmean(column) for w, column in zip(weights, columns, strict=True))
+
+
+@pytest.mark.parametrize("price", [0, 40_000_000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_visit_to_a_linear_unit_is_a_pass_of_lasso_coordinate_descent(backend, seed, price):
+    random, truth, one = Random(seed), [0.2, -0.3, 0.4, 0.1, 0.0, 0.0], 2**10
+    shared = [random.gauss(300, 600) for _ in range(400)]  # correlates the inputs, and moves their means
+    rows = [[round(part + random.gauss(0, 1000)) for _ in truth] for part in shared]
+    y = [round(sum(w * x for w, x in zip(truth, row, strict=True)) + random.gauss(50, 100)) for row in rows]
+    network = Network(6, (), (Unit((0,) * 6, 0, Activation.LINEAR, 0, 10),))
+    examples = Examples(by_column(rows), by_column([[value] for value in y]), 400, Loss.SQUARED_ERROR)
+    run = start_descent(network, examples, seed=seed, keep_weights=True, backend=backend)
+    run.constrain(Limits(price=price), run.weights(), run.biases())
+    run.step(2)  # a sweep opens with momentum, of which there is none yet
+
+    # The core starts its pass at a random weight, so one of the six orders must match.
+    columns = list(zip(*rows, strict=True))
+    passes = [lasso_pass(columns, y, price / 2**8 * one, first) for first in range(6)]
+    weights, bias = min(passes, key=lambda found: math.dist([w * one for w in found[0]], run.weights()))
+    assert run.weights() == pytest.approx([w * one for w in weights], abs=1)
+    assert run.biases()[0] / one == pytest.approx(bias, abs=1)
+    assert (0 in weights) == (price > 0)
 
 
 def test_a_small_network_learns_a_sine(backend):
@@ -115,7 +151,7 @@ def test_a_small_network_learns_a_sine(backend):
         [[round(ONE * f(x))] for x in points] for f in (float, lambda x: math.sin(math.pi * x))
     )
     network = Network(1, (Unit((0,), 0, Activation.TANH, 0, 10),) * 6, (Unit((0,) * 6, 0, 0, 1, 10),))
-    run = start_fit(network, Examples(by_column(inputs), by_column(targets), 33, 0), backend=backend)
+    run = start_descent(network, Examples(by_column(inputs), by_column(targets), 33, 0), backend=backend)
     run.step(8 * 100)
     assert run.loss() / 33 / ONE**2 < 1e-3
 
@@ -124,4 +160,17 @@ def test_weights_that_could_overflow_are_refused(backend):
     network = Network(2, (), (Unit((32767, 32767), 0, Activation.LINEAR, 0, 10),))
     examples = Examples(by_column([[1, 1]]), by_column([[0]]), 1, Loss.SQUARED_ERROR)
     with pytest.raises(InputError):
-        start_fit(network, examples, keep_weights=True, backend=backend)
+        start_descent(network, examples, keep_weights=True, backend=backend)
+
+
+@pytest.mark.parametrize(("outputs", "label"), [(1, 2), (1, -1), (3, 3), (3, -1), (3, 32767)])
+def test_a_class_that_the_network_cannot_give_is_refused(backend, outputs, label):
+    network = Network(1, (), (Unit((0,), 0, Activation.LINEAR, 0, 10),) * outputs)
+
+    def start(last):
+        examples = Examples(by_column([[0], [1], [2]]), by_column([[0], [1], [last]]), 3, Loss.HINGE)
+        return start_descent(network, examples, backend=backend)
+
+    assert start(max(outputs - 1, 1)).loss() > 0
+    with pytest.raises(InputError):
+        start(label)

@@ -127,7 +127,7 @@ def test_numbered_columns_that_are_not_the_models_are_read_by_position(names, le
 def test_a_declared_category_is_one_whatever_its_values(series):
     dataset = build_dataset(framed(series([30, None, 10, 30])), [0, 1, 0, 1])
     assert dataset.schema.columns[0].categories == ("10", "30")
-    assert list(dataset.readings.words) == [1, -(2**15), 0, 1]
+    assert list(dataset.readings.words) == [1, dataset.schema.missing_word, 0, 1]
     codes = list(range(100, 900, 10))
     for y in (series(codes), framed(series(codes))):
         assert list(map(int, build_dataset([[code] for code in codes], y).labels)) == codes

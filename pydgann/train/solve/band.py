@@ -19,7 +19,7 @@ from pydgann.core.distributed import (
 )
 from pydgann.core.network import Activation, Network, Unit
 from pydgann.core.pure.random import Random
-from pydgann.train.sampling import spread
+from pydgann.data.sampling import spread
 from pydgann.train.solve.attempt import Checker
 from pydgann.train.solve.lighten import lightened
 
