@@ -3,11 +3,13 @@
 import math
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydgann.data.cell import Label, category_in
 from pydgann.data.cells import Cells, gather
+from pydgann.data.codes import task_shown_by
+from pydgann.data.frames import CATEGORY, DURATION, declared_kinds
 from pydgann.data.kinds import holds_categories, match_categories, spellings
 from pydgann.data.limits import MAX_CLASSES
 from pydgann.errors import InputError, InputTypeError
@@ -20,7 +22,13 @@ _LOWEST_CODE, _HIGHEST_CODE = -1, 63
 _PLAIN_NUMBER = re.compile(r"(?![-+]?0\d)[-+\d.,eE]+")  # so that 007 and True keep their spelling
 
 
-def guess_task(cells: Cells, from_file: bool) -> str:
+def declared_task(y: Any) -> str | None:
+    """The task, if the type of a series or an array settles it."""
+    kinds = declared_kinds(y)
+    return "classes" if CATEGORY in kinds else "numbers" if DURATION in kinds else None
+
+
+def guess_task(cells: Cells, from_file: bool, inputs: Iterable[Cells]) -> str:
     is_text = not from_file and all(isinstance(cell, str) for cell in cells.distinct or [None])
     if is_text and (cells.words or len(cells.numbers) <= _MOST_CLASS_CODES):
         return "classes"
@@ -32,9 +40,12 @@ def guess_task(cells: Cells, from_file: bool) -> str:
     values = set(cells.numbers)
     if len(values) <= 2:
         return "classes"
-    if len(values) > _MOST_CLASS_CODES or not all(value.is_integer() for value in values):
+    if not all(value.is_integer() for value in values):
         return "numbers"
-    if min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
+    if len(values) > _MOST_CLASS_CODES:
+        if task := task_shown_by(list(inputs), cells.row_numbers()):
+            return task
+    elif min(values) >= _LOWEST_CODE and max(values) <= _HIGHEST_CODE:
         return "classes"
     raise InputError(
         f"the target, {cells.name!r}, holds {len(values)} whole numbers from {min(values):.0f} to "
@@ -104,6 +115,8 @@ def _whole_if_possible(numbers: Sequence[float]) -> Sequence[float]:
 
 
 def _own_label(cell: Any) -> Label:
+    if type(cell).__name__ == "Interval":  # a category from pandas.cut
+        return str(cell)
     label = cell.item() if hasattr(cell, "item") else cell
     if not isinstance(label, str | int | float) or label in (math.inf, -math.inf):
         raise InputTypeError(f"a label must be text, a finite number or a boolean, not {label!r}")

@@ -12,12 +12,13 @@ from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, collect, gather
 from pydgann.data.dataset import Dataset, Doubt
 from pydgann.data.error_codes import find_error_codes, suspect_answer
+from pydgann.data.frames import CATEGORY, declared_kinds
 from pydgann.data.identifiers import RUN, counts_rows, has_telling_name, is_doubtful, text_kind
 from pydgann.data.inputs import column_of, held_codes, input_type_for, read_inputs, require_finite
 from pydgann.data.readings import table_readings
 from pydgann.data.schema import Column, Schema
-from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, is_frame, require_distinct
-from pydgann.data.target import TASKS, guess_task, target_classes, target_numbers
+from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, require_distinct
+from pydgann.data.target import TASKS, declared_task, guess_task, target_classes, target_numbers
 from pydgann.errors import InputError
 from pydgann.wording import counted, listing, option
 
@@ -68,8 +69,9 @@ class TableOptions:
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
     """A dataset from lists, arrays or a DataFrame. The options are those of TableOptions."""
     choices, table = TableOptions(**options, match_case=True), with_rows(as_table(X))
-    declared = {p for p, dtype in enumerate(X.dtypes) if dtype.name == "category"} if is_frame(X) else set()
-    choices = replace(choices, categorical=declared | _positions(table, choices.categorical))
+    declared = {position for position, kind in enumerate(declared_kinds(X)) if kind == CATEGORY}
+    categorical = declared | _positions(table, choices.categorical)
+    choices = replace(choices, task=choices.task or declared_task(y), categorical=categorical)
     return dataset_of(table, as_column(y, "y", table.rows), choices, target_position=None)
 
 
@@ -120,7 +122,8 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
     answered = _answered_rows(target, declared, notes)
     if answered is not None:
         target = _rows_of(target, answered)
-    task = choices.task or guess_task(target, from_file)
+    inputs = (table.columns[p] if answered is None else _rows_of(table.columns[p], answered) for p in kept)
+    task = choices.task or guess_task(target, from_file, inputs)
     labels, targets = (
         (None, target_numbers(target))
         if task == "numbers"
