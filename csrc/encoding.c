@@ -48,7 +48,11 @@ static int16_t feature_value(const dgann_encoding *encoding, const dgann_feature
                                    : integer_to_fixed(reading, feature->scale);
     const int32_t linear = fixed - feature->centre;
     const int32_t offset = is_logarithmic ? logarithm(linear) : linear;
-    if (is_scaled) return (int16_t)(clamp32(offset, encoding->limit) & -(int32_t)!missing);
+    const int is_open =
+        encoding->limit == INT16_MAX && encoding->input_type & DGANN_MISSING_OUTSIDE;
+    const int32_t least = -encoding->limit - is_open;
+    if (is_scaled)
+        return (int16_t)(max32(least, min32(offset, encoding->limit)) & -(int32_t)!missing);
 
     const int32_t flag = missing ? 3 : (offset >= 0) + (offset > 0);
     return (int16_t)(encoding->on & -((int32_t)feature->test >> flag & 1));

@@ -31,6 +31,7 @@ __all__ = ["TinyClassifier", "TinyRegressor"]
 
 class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Model
+    missing: Any = None  # for estimators that 0.1.0 pickled
 
     def __init__(
         self,
@@ -38,6 +39,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
+        missing: Any = None,
         no_multiply: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -46,6 +48,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         self.max_bytes = max_bytes
         self.effort = effort
         self.input_type = input_type
+        self.missing = missing
         self.no_multiply = no_multiply
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -80,7 +83,9 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         # A fold of floats may happen to hold whole numbers, where the next does not.
         has_floats = not {FLOAT, DURATION}.isdisjoint(declared_kinds(X))
         input_type = self.input_type or ("float" if has_floats else None)
-        dataset = build_dataset(X, y, task=task, group=groups, keep=range(X.shape[1]), input_type=input_type)
+        dataset = build_dataset(
+            X, y, task=task, group=groups, keeps_all=True, missing=self.missing, input_type=input_type
+        )
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(MAX_SEED, dtype=np.uint32)
@@ -122,7 +127,7 @@ def _rows_held(schema: Schema, X: Any) -> dict[int, tuple[Any, ...]]:
             numbers.append(cells.row_numbers())
         distinct, codes = cells.coded()
         columns.append([distinct[code] for code in codes])
-    are_held = (pack(row, schema.input_type, schema.missing_word) for row in zip(*numbers, strict=True))
+    are_held = (pack(row, schema.input_type, missing=0) for row in zip(*numbers, strict=True))
     return dict(compress(enumerate(zip(*columns, strict=True)), are_held))
 
 
@@ -145,6 +150,7 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         class_weighting: str = "auto",
         effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
+        missing: Any = None,
         no_multiply: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -155,6 +161,7 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
             max_bytes,
             effort=effort,
             input_type=input_type,
+            missing=missing,
             no_multiply=no_multiply,
             random_state=random_state,
             n_jobs=n_jobs,

@@ -43,12 +43,14 @@ class Missing(IntEnum):
 
     LOWEST = 0  # the type's lowest, in models of version 1. A saturated sensor reads that too
     NEAR_LOWEST = 4  # the lowest plus 3, which is no sensor's end, nor a multiple of 2
-    OUTSIDE = 8  # for int16: INT32_MIN, which only Python can pass
+    OUTSIDE = 8  # for int16: none, since training saw none
 
     def word(self, input_type: InputType) -> int | None:
         if input_type in (InputType.UINT8, InputType.FLOAT):
             return 0x7FC00000 if input_type == InputType.FLOAT else None
-        lowest = -(2**15) if input_type == InputType.INT16 and self != Missing.OUTSIDE else -(2**31)
+        if input_type == InputType.INT16 and self == Missing.OUTSIDE:
+            return None
+        lowest = -(2**15) if input_type == InputType.INT16 else -(2**31)
         return lowest + 3 if self == Missing.NEAR_LOWEST else lowest
 
 
@@ -116,8 +118,12 @@ class Encoding:
     @property
     def has_missing_reading(self) -> bool:
         """Whether firmware can pass a missing reading, so that the exported C must look for one."""
-        is_whole = self.input_type == InputType.INT16 and self.missing == Missing.OUTSIDE
-        return self.input_type != InputType.UINT8 and not is_whole
+        return self.missing_word is not None
+
+    @property
+    def floor(self) -> int:
+        """The least scaled feature. Where no int16 is missing, the widest limit lets the lowest through."""
+        return -self.limit - (self.limit == HIDDEN_LIMIT and self.missing == Missing.OUTSIDE)
 
     @property
     def core_type(self) -> int:
@@ -156,7 +162,7 @@ def feature_value(encoding: Encoding, feature: Feature, reading: int) -> int:
         return encoding.on if feature.test & IF_MISSING else 0
     offset = (float_to_fixed if is_float else integer_to_fixed)(reading, feature.scale) - feature.centre
     if feature.test == LEVEL:
-        return clamp(logarithm(offset) if encoding.logarithmic else offset, encoding.limit)
+        return max(encoding.floor, min(logarithm(offset) if encoding.logarithmic else offset, encoding.limit))
     return encoding.on if feature.test >> (offset >= 0) + (offset > 0) & 1 else 0
 
 

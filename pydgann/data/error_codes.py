@@ -67,9 +67,11 @@ def _sample(cells: Cells) -> list[float]:
     return list(map(float, map(cells.numbers.__getitem__, entries)))
 
 
-def find_error_codes(columns: dict[int, Cells], declared: Sequence[float]) -> list[ErrorCode]:
+def find_error_codes(
+    columns: dict[int, Cells], searched: Iterable[int], declared: Sequence[float]
+) -> list[ErrorCode]:
     """A declared code holds in every column. One that is found holds wherever it stands apart."""
-    by_column = {position: outliers(_sample(cells)) for position, cells in columns.items()}
+    by_column = {position: outliers(_sample(columns[position])) for position in searched}
     found = {each.value for ends in by_column.values() for each in ends if each.is_code}
     codes = [ErrorCode(value, tuple(columns)) for value in declared if columns]
     for value in sorted(found.difference(declared)):

@@ -4,12 +4,14 @@ import math
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median_low
 
 from pydgann.core.encoding import Encoding, ErrorCode, InputType, Missing, Readings, mended
 from pydgann.data.cells import Cells
 from pydgann.data.kinds import holds_categories, spellings
 from pydgann.data.limits import MAX_CATEGORIES, NO_CATEGORY_UINT8
 from pydgann.data.readings import pack, table_readings, whole_extent
+from pydgann.data.sampling import spread
 from pydgann.data.schema import Column, Schema
 from pydgann.errors import InputError
 from pydgann.wording import option
@@ -87,7 +89,13 @@ def read_inputs(
         )
     is_plain = schema.input_type is InputType.INT16 and len(numeric) == len(cells)
     if is_plain and schema.missing_word not in readings.words:  # then the C need not look for one
-        schema = replace(schema, missing=Missing.OUTSIDE)
+        rows = spread(min(_SAMPLE, readings.rows), readings.rows)
+        samples = (map(readings.column(index).__getitem__, rows) for index in range(readings.columns))
+        columns = (
+            replace(column, median=median_low(own))
+            for column, own in zip(schema.columns, samples, strict=True)
+        )
+        schema = replace(schema, columns=tuple(columns), missing=Missing.OUTSIDE)
     return schema, readings
 
 

@@ -56,17 +56,16 @@ def whole_extent(numbers: Any) -> float | None:
 
 def table_readings(schema: Schema, columns: Sequence[Cells], rows: int) -> Readings:
     """The readings of `columns`, which stand in the schema's order."""
-    words = array("i")
+    words, missing = array("i"), schema.missing_word
     for column, cells in zip(schema.columns, columns, strict=True):
         if column.categories is None:
-            words += _number_words(cells, schema)
+            words += _number_words(cells, schema.input_type, column.median if missing is None else missing)
         else:
             words += _category_words(cells, column.categories, schema)
     return Readings(words, rows, len(columns))
 
 
-def _number_words(cells: Cells, schema: Schema) -> "array[int]":
-    input_type, missing = schema.input_type, schema.missing_word
+def _number_words(cells: Cells, input_type: InputType, missing: int | None) -> "array[int]":
     cells.require_numbers(". Correct it, or leave it empty if the reading is missing")
     words = array("i")
     for start in range(0, len(cells.numbers), _CHUNK):

@@ -47,6 +47,7 @@ class TableOptions:
     categorical: ColumnKeys = None
     missing: float | Iterable[float] | None = None
     input_type: str | None = None
+    keeps_all: bool = False  # whether no column is left out as an identifier
     match_case: bool = False  # labels that are given in Python always keep their case
 
     def __post_init__(self) -> None:
@@ -114,8 +115,10 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
     in_x = [position for position in range(len(table.columns)) if position != target_position]
     categorical, declared = _positions(table, choices.categorical), choices.error_codes
     trusts_target, keep = _without(choices.keep, target.name)
+    has_no_codes = choices.missing is not None and not declared  # by the user's word
     trusted = _positions(table, keep) | categorical
-    kept, doubtful = _without_identifiers(table, [p for p in in_x if p not in unwanted], trusted, notes)
+    wanted = [position for position in in_x if position not in unwanted]
+    kept, doubtful = _without_identifiers(table, wanted, set(wanted) if choices.keeps_all else trusted, notes)
     if not kept:
         raise InputError(" ".join([*notes, f"{table.source} has no column left to learn from"]))
 
@@ -136,9 +139,9 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
         columns = [
             column_of(table.columns[p], p in categorical, choices.match_case, notes) for p in positions
         ]
-        found = find_error_codes(
-            {i: c for i, c in enumerate(cells) if columns[i].categories is None}, declared
-        )
+        numeric = {i: each for i, each in enumerate(cells) if columns[i].categories is None}
+        searched = [] if has_no_codes else [i for i in numeric if positions[i] not in trusted]
+        found = find_error_codes(numeric, searched, declared)
         input_type = input_type_for(choices.input_type, columns, cells, found)
         codes, cells_of_x = held_codes(found, declared, input_type), set(positions)
         notes += (_code_note(code, columns) for code in codes if code.value not in declared)
@@ -155,7 +158,7 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
 
     names = tuple(table.columns[position].name for position in doubtful)
     made = dataset(kept, notes + [_doubt_note(name) for name in names])
-    if labels is None and not trusts_target:
+    if labels is None and not trusts_target and not has_no_codes:
         _require_real_answers(target, targets, made.error_codes)
     if not doubtful:
         return made
@@ -197,7 +200,10 @@ def _require_real_answers(target: Cells, numbers: Sequence[float], codes: Sequen
 
 def _code_note(code: ErrorCode, columns: Sequence[Column]) -> str:
     names = listing([columns[index].name for index in code.columns])
-    return f"In {names}, {code.value:.10g} looks like an error code, so it counts as a missing reading."
+    return (
+        f"In {names}, {code.value:.10g} looks like an error code, so it counts as a missing reading. "
+        f"{option('keep')} takes a column's values as they are."
+    )
 
 
 def _doubt_note(name: str) -> str:

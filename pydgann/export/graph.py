@@ -50,7 +50,7 @@ def feature_range(encoding: Encoding, feature: Feature) -> tuple[int, int]:
     if feature.test != LEVEL:
         return 0, encoding.on
     if encoding.input_type != InputType.UINT8:
-        return -encoding.limit, encoding.limit
+        return encoding.floor, encoding.limit
     if feature.scale == feature.centre == 0:
         return 0, min(encoding.limit, 255)
     return min(feature_value(encoding, feature, 0), 0), max(feature_value(encoding, feature, 255), 0)

@@ -41,6 +41,7 @@ class Profile:
     input_type: InputType
     values: list[float]  # a sample of those that are present, sorted
     has_missing: bool = False
+    can_be_missing: bool = True
 
     def quantile(self, share: float) -> float:
         return self.values[round(share * (len(self.values) - 1))]
@@ -94,10 +95,10 @@ class Profile:
         return Feature(self.column, scale, round(math.ldexp(origin, scale) / _CENTRE_STEP) * _CENTRE_STEP)
 
     def threshold(self, below: float, above: float) -> Feature:
-        """A binary feature that tells two neighbouring values apart, and is off at the median.
+        """A binary feature that tells two neighbouring values apart.
 
-        That is how it is for a missing reading too. Thresholds share the column's scale where that is fine
-        enough, since the C is then shorter.
+        It is off for a missing reading, so where one can occur, it is off at the median too. Thresholds share
+        the column's scale where that is fine enough, since the C is then shorter.
         """
         size = max(abs(below), abs(above))
         scale = self.allowed(0, size)
@@ -108,7 +109,7 @@ class Profile:
             ):  # a small one, in decades
                 scale = self.allowed(max(scale, self.scale_for(size, 256, size)), size)
         low, high = (int(math.ldexp(value, scale)) for value in (below, above))
-        is_on_at_median = self.quantile(0.5) >= above and self.input_type != InputType.UINT8
+        is_on_at_median = self.quantile(0.5) >= above and self.can_be_missing
         return Feature(
             self.column, scale, (low + high + 1) // 2, IF_BELOW if is_on_at_median else IF_EQUAL | IF_ABOVE
         )
@@ -142,7 +143,10 @@ def _profile(dataset: Dataset, column: int) -> Profile:
     if words.count(words[0]) == len(words):  # the sample may have passed over a rare value
         words.extend(set(cells) - {words[0]})
     present = _present(words, dataset)
-    return Profile(column, dataset.schema.input_type, sorted(present), len(present) < len(words))
+    schema = dataset.schema
+    return Profile(
+        column, schema.input_type, sorted(present), len(present) < len(words), schema.missing_word is not None
+    )
 
 
 class Features:

@@ -7,7 +7,15 @@ from dataclasses import replace
 
 import pytest
 from support import sample_models
-from support.exported import c_answers, caller, form_of, multiplies, python_answers, reads_in_place
+from support.exported import (
+    c_answers,
+    caller,
+    form_of,
+    linked_bytes,
+    multiplies,
+    python_answers,
+    reads_in_place,
+)
 from support.needs import need
 from support.parts import altered
 from support.sample_models import HOSTILE, hostile_model
@@ -205,3 +213,12 @@ def test_self_test_fails_when_every_table_reads_as_zeros(tmp_path):
         header = model.to_c("m").replace("((type)*(address))", "((type)(*(address) * 0))")
         with pytest.raises(BoardError, match="status 1"):
             run_c("host", header + "int main(void) { return m_self_test(); }\n", tmp_path)
+
+
+@pytest.mark.parametrize(("features", "reader"), [("words", "int16 x"), ("categories", "categories")])
+def test_c_equals_python_where_the_loop_reads_wider_readings_in_place(features, reader, tmp_path):
+    drawn = (random_model(seed, features=features, columns=2 + seed % 20) for seed in range(1500))
+    models = list(itertools.islice((m for m in drawn if form_of(m).stages[-1].key.startswith(reader)), 30))
+    assert len(models) == 30
+    assert_same_answers(models, tmp_path)
+    assert all(model.flash_bytes - linked_bytes(model, tmp_path) >= 0 for model in models)

@@ -57,6 +57,8 @@ def feature(encoding, feature, word):
         return encoding.on if feature.test & IF_MISSING else 0
     offset = held(rounded(Fraction(reading) * Fraction(2) ** feature.scale), 2**30) - feature.centre
     if feature.test == LEVEL:
-        return held(companded(offset) if encoding.logarithmic else offset, encoding.limit)
+        value = companded(offset) if encoding.logarithmic else offset
+        is_open = encoding.limit == 32767 and encoding.missing.name == "OUTSIDE"
+        return -32768 if is_open and value <= -32768 else held(value, encoding.limit)
     case = IF_BELOW if offset < 0 else IF_ABOVE if offset > 0 else IF_EQUAL
     return encoding.on if feature.test & case else 0

@@ -35,7 +35,7 @@ def signed(random, bits):
 
 
 def random_encoding(random, columns, features, input_type=None):
-    if features in ("raw", "flags"):
+    if features in ("raw", "flags", "words"):
         limit = 1 if features == "flags" else random.choice([255, 32767])
         return Encoding(InputType.UINT8, tuple(map(Feature, range(columns))), limit)
     input_type = random.choice(list(InputType)) if input_type is None else input_type
@@ -115,6 +115,8 @@ def random_model(
         answer, network = Bits(names), Network(network.inputs, network.hidden, steps)
     if encoding.input_type != InputType.UINT8 or encoding.features[0].scale:
         encoding = replace(encoding, missing=random.choice(list(Missing)), logarithmic=random.random() < 0.25)
+    if features == "words":
+        encoding = Encoding(InputType.INT16, encoding.features, missing=Missing.OUTSIDE)
     if encoding.has_missing_reading and random.random() < 0.25:
         codes = (ErrorCode(v, tuple(random.sample(range(columns), 1 + columns // 2))) for v in (-127.0, 85.0))
         encoding = replace(encoding, error_codes=tuple(codes)[: random.randint(1, 2)])

@@ -14,6 +14,9 @@ class Column:
 
     name: str
     categories: tuple[str, ...] | None = None
+    median: int | None = since_version_2(
+        None
+    )  # what Python reads for an empty cell, where C has no such reading
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Schema:
         for categories in (column.categories or () for column in self.columns):
             is_sound = len(set(categories)) == len(categories) <= most
             require(is_sound, "a column's categories repeat, or are too many")
+        for column in self.columns:
+            whole_number("a column's median", column.median or 0, -(2**15), 2**15 - 1)
         width = count + len(self.left_out)
         in_range = {position for position in self.left_out if 0 <= position < width}
         require(len(in_range) == len(self.left_out), "the columns that were left out are misplaced")

@@ -16,6 +16,7 @@ from pydgann.core.encoding import (
     integer_to_fixed,
 )
 from pydgann.core.keys import KEY_RANGES
+from pydgann.core.network import HIDDEN_LIMIT
 from pydgann.export.c.text import (
     Table,
     block,
@@ -62,12 +63,7 @@ def is_missing(input_type: InputType, missing: Missing) -> str:
     """The C that tells whether `reading` is missing, or "" if no value of the type is."""
     if input_type == InputType.FLOAT:
         return "reading.bits << 1 > 0xFF000000"
-    word = missing.word(input_type)
-    return (
-        ""
-        if word is None or word < KEY_RANGES[input_type][0]
-        else f"reading == {missing_literal(input_type, missing)}"
-    )
+    return "" if missing.word(input_type) is None else f"reading == {missing_literal(input_type, missing)}"
 
 
 def missing_literal(input_type: InputType, missing: Missing) -> str:
@@ -171,7 +167,9 @@ class Encoder:
             lines += _LOGARITHM
         if self.kind == "mixed":
             lines += ["M_OPAQUE(value);", "int sign = value < 0 ? 1 : value == 0 ? 2 : 4;", "M_OPAQUE(sign);"]
-        lines += ["if (value > limit) value = limit;", "if (value + limit < 0) value = -limit;"]
+        is_open = self.limit == HIDDEN_LIMIT and self.missing == Missing.OUTSIDE  # as in Encoding.floor
+        low = "~limit" if is_open else "-limit"
+        lines += ["if (value > limit) value = limit;", f"if (value + limit < 0) value = {low};"]
         if self.kind == "levels":
             return [*lines, missing and f"if ({missing}) value = 0;"]
         return [

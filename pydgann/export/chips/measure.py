@@ -47,7 +47,7 @@ def count(random: Random, low: int, high: int) -> int:
 def loop_program(shape: Shape, random: Random, sample: int) -> Program:
     """Zeros and equal constants change the code the most, so samples take turns at having them."""
     wiring, head, units, bias_type, kind, reader = shape
-    most = 120 if reader in ("call", "categories") else 240
+    most = 120 if reader in ("call", "int16 x", "categories") else 240
     hidden = 0 if wiring in ("lone", "flat") else count(random, 1, most // 4)
     outputs = 1 if head in LONE_HEADS else count(random, 2, most // 3)
     width = random.randint(256, 510) if reader == "wide x" else count(random, 1, most - hidden - outputs - 1)
@@ -63,7 +63,7 @@ def loop_program(shape: Shape, random: Random, sample: int) -> Program:
         wiring,
         random.choice([packing for packing in PACKINGS if (packing.kind, packing.cell_type) == kind]),
         head.removesuffix(">>"),
-        source_type="int16_t" if reader in ("call", "categories") else "uint8_t",
+        source_type="int16_t" if reader in ("call", "int16 x", "categories") else "uint8_t",
         multiplies=not adds,
         activation="" if not hidden else "step" if adds else units.removesuffix(">>"),
         bias_type=bias_type,
@@ -79,6 +79,8 @@ def loop_program(shape: Shape, random: Random, sample: int) -> Program:
     )
     if reader == "categories":
         return Program(None, replace(loop, category_bits=random.randint(1, 8), width=count(random, 2, 255)))
+    if reader == "int16 x":
+        return Program(None, replace(loop, width=random.choice([width, count(random, width, 255)])))
     if reader.endswith("x"):
         return Program(None, loop)
     return Program(Encoder(InputType.UINT8, *BYTE_ENCODERS.get(reader, ("copy", {})), width), loop)
@@ -165,6 +167,8 @@ def source(form: Form, name: str) -> str:
         reading = encoder.input_type if encoder else reading
         if isinstance(loop, Loop) and loop.category_bits:
             reading = InputType(loop.width % 3)  # any integer type
+        elif encoder is None and loop.source_type == "int16_t":
+            reading = InputType.INT16
         tables = {"m_features": "m_feature_t"} if encoder and encoder.fields else {}
         if isinstance(loop, General):
             tables |= {"m_units": "m_unit_t", "m_weights": "int16_t", "m_offsets": "int32_t"}
@@ -218,7 +222,7 @@ def measure(programs: list[Form]) -> list[tuple[str, int]]:
 def drawn(samples: int, random: Random) -> Iterator[Form]:
     """Loops that read x[] get no margin in the size model, so they are sampled the most."""
     for shape in shapes():
-        times = {"x": 8 if shape.wiring == "layered" else 3, "wide x": 2, "categories": 3}.get(
+        times = {"x": 8 if shape.wiring == "layered" else 3, "wide x": 2, "int16 x": 3, "categories": 3}.get(
             shape.reader, 1
         )
         yield from (loop_program(shape, random, sample) for sample in range(samples * times))

@@ -55,7 +55,7 @@ def fit(
     group:        a column, or an entry for each row, that names runs to hold out whole
     ignore, keep: columns to leave out; columns to learn from though they may be counters or clocks
     categorical:  columns whose numbers are names
-    missing:      an error code, or several, that stand for a failed reading
+    missing:      an error code, or several, that stand for a failed reading; () says that there are none
     input_type:   "uint8", "int16", "int32" or "float", for the exported C
     class_weight: "auto" weighs rare classes up, "balanced" weighs all classes alike, "none" all rows
     no_multiply:  keep to models whose C needs no multiplication

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pydgann.core.encoding import IF_EQUAL, LEVEL, Encoding, Feature, InputType
-from pydgann.core.network import ONE
+from pydgann.core.network import HIDDEN_LIMIT, ONE
 
 _SCALE_SPREAD = 2  # columns whose scales are within this many doublings can share one
 
@@ -30,7 +30,7 @@ class Basis:
     @property
     def fills_bytes(self) -> bool:
         """Whether inputs are raw, and use enough of their range that worst-case sums are near usual ones."""
-        return self.is_raw and self.gain <= ONE // 128
+        return self.is_raw and self.deployed.input_type == InputType.UINT8 and self.gain <= ONE // 128
 
     @property
     def is_binary(self) -> bool:
@@ -38,7 +38,9 @@ class Basis:
 
     @property
     def input_range(self) -> tuple[int, int]:
-        """The lowest and the highest deployed input."""
+        """The lowest and the highest deployed input, or for an int16 as it comes, the usual ones."""
+        if self.is_raw and self.deployed.input_type != InputType.UINT8:
+            return -4 * ONE // self.gain, 4 * ONE // self.gain
         if self.gain == 1:
             return -self.deployed.limit, self.deployed.limit
         return 0, 255 if self.is_raw else self.deployed.on
@@ -55,7 +57,7 @@ class Basis:
         return 2 if self.is_binary else 3
 
 
-def scaled_basis(encoding: Encoding) -> Basis:
+def scaled_basis(encoding: Encoding, is_tight: bool = False) -> Basis:
     """A scaled feature for each number, and a binary one for each category."""
     features, plain = encoding.features, Basis(encoding, encoding, 1, (0,) * len(encoding.features))
     if all(feature.test != LEVEL for feature in features):
@@ -66,9 +68,15 @@ def scaled_basis(encoding: Encoding) -> Basis:
         return plain
     rescaled = tuple(Feature(f.column, scale, f.centre >> f.scale - scale) for f in features)
     centres = tuple(feature.centre for feature in rescaled)
-    if encoding.input_type == InputType.UINT8:  # bytes are read as they come, which saves all of the encoder
+    # Readings that are never missing, and lie near enough to 0, are read as they come. That saves all of the
+    # encoder. Bytes always are, but an int16 then has no clamp, and so only where bytes are short.
+    is_near_zero = max(map(abs, centres)) <= 2 * ONE and scale >= 0
+    if encoding.input_type == InputType.UINT8 or (
+        is_tight and is_near_zero and not encoding.has_missing_reading
+    ):
         raw = tuple(Feature(feature.column) for feature in features)
-        return Basis(Encoding(InputType.UINT8, rescaled), Encoding(InputType.UINT8, raw), 1 << scale, centres)
+        whole = replace(encoding, limit=HIDDEN_LIMIT, on=1)
+        return Basis(replace(whole, features=rescaled), replace(whole, features=raw), 1 << scale, centres)
     # Other types can share one centre too, which saves the encoder's table. A missing reading counts as that
     # centre, so where one can occur, the centre must be near every column's median.
     middle = (min(centres) + max(centres)) // 2

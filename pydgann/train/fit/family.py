@@ -36,7 +36,9 @@ class Problem:
     def of(cls, task: Task, features: Features, settings: Settings) -> "Problem":
         scaled = logarithmic = None
         if not settings.no_multiply:
-            scaled = scaled_basis(features.scaled(task.tuning.whole_range))
+            scaled = scaled_basis(
+                features.scaled(task.tuning.whole_range), settings.limit < task.tuning.tight_budget
+            )
             logarithmic = scaled_basis(logs) if (logs := features.logarithmic()) else None
         return cls(task, scaled, logarithmic, binary_basis(features.binary()), settings, features)
 

@@ -42,6 +42,7 @@ class Tuning:
     promising_ratio: float = (
         1.6  # hidden units seldom rescue a linear model with more times the best's errors
     )
+    tight_budget: int = 384  # below this, the bytes of a clamp on each input are better spent on weights
     cheap_budget: int = 200  # below this, trying every family takes little time
     outlook_budget: int = 768  # below this, so does showing what twice the budget would buy
     logarithm_ratio: float = (

@@ -207,3 +207,19 @@ def test_a_rising_column_that_decides_the_result_is_asked_about(random, weight):
 def test_a_designed_grid_keeps_its_columns_whatever_their_names():
     x = pd.DataFrame([(t, n) for t in range(1, 21) for n in range(20)], columns=["time", "sample"])
     assert pydgann.fit(x, x.time * x["sample"] / 7, max_bytes=400).report.score > 0.99
+
+
+@pytest.mark.parametrize("budget", [100, 200, 600])
+def test_an_empty_cell_counts_as_the_median_though_training_saw_none(random, budget):
+    x = random.integers(0, 1000, (500, 3)) + np.array([0, 200, 400])
+    model, medians = pydgann.fit(x, x.sum(1) > 2100, max_bytes=budget), np.sort(x, 0)[249]
+    gappy, filled = (np.c_[x[:, :2], np.full(500, value)] for value in (np.nan, medians[2]))
+    assert (model.predict(gappy) == model.predict(filled)).all()
+    assert "M_MISSING" not in model.to_c("m")
+
+
+@pytest.mark.parametrize("options", [{"keep": 0}, {"missing": ()}])
+def test_the_user_can_say_that_a_value_is_no_error_code(random, options):
+    x = np.where(random.random(300) < 0.1, 255, random.integers(10, 40, 300))[:, None]
+    assert pydgann.fit(x, x[:, 0] > 20, max_bytes=300).encoding.error_codes
+    assert not pydgann.fit(x, x[:, 0] > 20, max_bytes=300, **options).encoding.error_codes

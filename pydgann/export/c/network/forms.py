@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from pydgann.core.encoding import InputType
+from pydgann.core.encoding import LEVEL, InputType
 from pydgann.core.network import HIDDEN_LIMIT, MAX_SOURCES, OUTPUT_LIMIT, Activation
 from pydgann.export.c.answers import answer_in_c
 from pydgann.export.c.encoder import Encoder, plan_encoder, shared_encoder
@@ -166,6 +166,10 @@ def _layouts(
     nonzero = graph.binary and encoder.kind == "above" and not any(features["centre"])
     if reads_bytes and (encoder.kind == "copy" or nonzero) and len(set(columns)) == len(columns):
         yield _Layout(columns, [(None, "uint8_t")])
+    are_readings = all((f.scale, f.centre, f.test) == (0, 0, LEVEL) for f in graph.features)
+    is_whole = graph.encoding.floor == -(2**15) and encoder.input_type == InputType.INT16
+    if is_whole and are_readings and not graph.encoding.logarithmic and len(set(columns)) == len(columns):
+        yield _Layout(columns, [(None, "int16_t")])
     categories = [feature.centre for feature in graph.features]
     if encoder.kind == "equal" and encoder.on == 1 and 0 <= min(categories) <= max(categories) < 256:
         bits = max(*categories, 1).bit_length()

@@ -42,7 +42,7 @@ class Shape(NamedTuple):
     units: str
     bias_type: str
     packing: tuple[str, str]  # its kind and its cell type
-    reader: str  # "x", "wide x", "categories", "call", or one of BYTE_ENCODERS
+    reader: str  # "x", "wide x", "int16 x", "categories", "call", or one of BYTE_ENCODERS
 
 
 def _is_possible(shape: Shape) -> bool:
@@ -69,6 +69,8 @@ def _earns_a_place(shape: Shape) -> bool:
         return reader == "call" and kind in ("weights", "link_words")
     if reader == "call":
         return True
+    if reader == "int16 x":
+        return wiring != "cascade" and head != "bits" and units in ("", "clamped_relu")
     if cell_type == "int16_t" or units == "clamped_relu" or (head == "bits" and not adds):
         return False
     if reader == "categories":
@@ -89,8 +91,8 @@ def _is_offered(shape: Shape) -> bool:
 
 
 def is_offered(encoder: Encoder | None, loop: Loop) -> bool:
-    if loop.category_bits:
-        reader = "categories"
+    if encoder is None and loop.source_type == "int16_t":
+        reader = "categories" if loop.category_bits else "int16 x"
     elif encoder is None:
         reader = "x" if loop.width <= 255 else "wide x"
     elif loop.source_type == "int16_t":
@@ -107,7 +109,7 @@ def shapes() -> Iterator[Shape]:
     packings = sorted({(packing.kind, packing.cell_type) for packing in PACKINGS})
     biases, readers = (
         ("", "int8_t", "int16_t", "int32_t"),
-        ("x", "wide x", "categories", "call", *BYTE_ENCODERS),
+        ("x", "wide x", "int16 x", "categories", "call", *BYTE_ENCODERS),
     )
     for wiring, (heads, units) in _CHOICES.items():
         every = itertools.starmap(Shape, itertools.product([wiring], heads, units, biases, packings, readers))

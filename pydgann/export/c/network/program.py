@@ -28,16 +28,17 @@ class Program:
     def stages(self) -> list[Stage]:
         encoder, loop = self.encoder, self.loop
         cell = type_bytes(loop.source_type)
-        by_category = isinstance(loop, Loop) and loop.category_bits > 0
-        longest = max(loop.hidden + loop.outputs, loop.width if encoder or by_category else loop.width // 2)
+        in_place = encoder is None and loop.source_type == "int16_t"
+        longest = max(loop.hidden + loop.outputs, loop.width if encoder or in_place else loop.width // 2)
         traits = [Trait.LONG_COUNT] if longest > 255 else []
         if encoder is not None or (loop.width > 255 and loop.own_room > 0):
             traits.append(Trait.FEW_SAMPLES)
         if isinstance(loop, Loop) and loop.offset:
             traits.append(Trait.ADDS_OFFSET)
         alone = Stage(loop.key, self.loop_table_bytes, loop.own_room * cell, tuple(traits))
-        if by_category:
-            return [alone._replace(key=f"categories | {loop.key}")]
+        if in_place:
+            reader = "categories" if getattr(loop, "category_bits", 0) else "int16 x"
+            return [alone._replace(key=f"{reader} | {loop.key}")]
         if encoder is None:
             return [alone._replace(key=f"{'x' if loop.width <= 255 else 'wide x'} | {loop.key}")]
         if self.calls_network:
