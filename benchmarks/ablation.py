@@ -38,6 +38,7 @@ BUDGETS = (256, 768)
 PARTS: dict[str, dict[str, Any]] = {
     "loss in ranking": {"loss_weight": 0},
     "size handicap": {"doubling_handicap": 0},
+    "speed handicap": {"work_handicap": 0},
     "nonlinear handicap": {"nonlinear_handicap": 0},
     "check of the refit": {"refit_tolerance": float("inf")},
     "refit": {"refit_tolerance": 0},
@@ -51,6 +52,8 @@ PARTS: dict[str, dict[str, Any]] = {
     "staged quantisation": {"coarse_stages": 1, "fine_stages": 1},
     "less L2 on coarse grids": {"coarse_l2": 1},
     "clipping": {"clipping": (1.0,)},
+    "choosing splits again": {"tree_passes": 0},
+    "reading int16 in place": {"tight_budget": 0},
     "wide biases": {"wide_bias_gain": 1},
 }
 
