@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydgann.data.files.tables import read_table
 from pydgann.data.prediction import find_columns, goes_by_name, read_readings
 from pydgann.data.schema import Schema
 from pydgann.data.table import Table, match_names
-from pydgann.data.table_file import read_table
 from pydgann.errors import InputError
 from pydgann.wording import listing
 

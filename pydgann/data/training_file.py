@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from pydgann.data.dataset import Dataset
+from pydgann.data.files.tables import read_table
 from pydgann.data.table import ColumnKey
-from pydgann.data.table_file import read_table
 from pydgann.data.training import TableOptions, dataset_of, with_rows
 
 

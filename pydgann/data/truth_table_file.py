@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydgann.data.pla import read_pla
-from pydgann.data.table_file import read_table
+from pydgann.data.files.pla import read_pla
+from pydgann.data.files.tables import read_table
 from pydgann.data.truth_table import TruthTable, truth_table_of
 from pydgann.errors import InputError
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pydgann import InputError
-from pydgann.data.csv_file import open_csv
+from pydgann.data.files.delimited import open_csv
 from pydgann.data.training import build_dataset
 from pydgann.data.training_file import read_dataset
 

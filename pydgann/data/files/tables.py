@@ -6,7 +6,7 @@ from collections.abc import Collection
 from itertools import islice
 
 from pydgann.data.cells import Collector
-from pydgann.data.csv_file import open_csv
+from pydgann.data.files.delimited import open_csv
 from pydgann.data.table import Table, check_size, default_names
 
 _CHUNK_CELLS = 50_000

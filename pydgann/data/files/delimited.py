@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from pydgann.data.cell import Parser, tidy
-from pydgann.data.csv_layout import Layout, Row, find_layout, is_comment, split
+from pydgann.data.files.layout import Layout, Row, find_layout, is_comment, split
 from pydgann.data.limits import MAX_COLUMNS
 from pydgann.errors import InputError
 
