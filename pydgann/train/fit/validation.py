@@ -52,6 +52,18 @@ def _blocks(rows: list[int]) -> list[list[int]]:
     return [rows[start:end] for start, end in pairwise(sorted({0, *cuts, len(rows)}))]
 
 
+def _deal_runs(dataset: Dataset, runs: Iterable[list[int]], folds: list[list[int]]) -> None:
+    """Each run joins the smallest fold, unless that would gather a class where it cannot be trained on."""
+    totals = Counter(dataset.targets if dataset.labels else ())
+    held: list[Counter[float]] = [Counter() for _ in folds]
+    for run in sorted(runs, key=len, reverse=True):
+        classes = Counter(map(dataset.targets.__getitem__, run if dataset.labels else ()))
+        gathers = [any(0 < has[c] == totals[c] - n for c, n in classes.items()) for has in held]
+        _, _, chosen = min(zip(gathers, map(len, folds), range(FOLDS), strict=True))
+        folds[chosen] += run
+        held[chosen] += classes
+
+
 def split(dataset: Dataset) -> Split:
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
     if dataset.groups is not None:
@@ -60,8 +72,7 @@ def split(dataset: Dataset) -> Split:
         runs: dict[int, list[int]] = defaultdict(list)
         for group, rows in groupby(range(dataset.readings.rows), dataset.groups.__getitem__):
             runs[group] += rows
-        for run in sorted(runs.values(), key=len, reverse=True):
-            min(folds, key=len).extend(run)
+        _deal_runs(dataset, runs.values(), folds)
         how = "whole groups"
     elif dataset.labels and dataset.readings.rows < _FEWEST_ROWS:
         folds[0], how = list(range(dataset.readings.rows)), ""

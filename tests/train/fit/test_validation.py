@@ -119,3 +119,10 @@ def test_one_group_is_refused():
 def test_thinning_keeps_both_values_of_a_column_that_alternates():
     dataset = build_dataset([[i % 2] for i in range(4000)], [i / 7 for i in range(4000)])
     assert 900 < sum(row % 2 for row in sample(dataset, range(4000), None, 2000)) < 1100
+
+
+def test_the_runs_of_a_class_never_all_share_a_fold():
+    runs = [row // 4 for row in range(40)]
+    labels = ["abcde"[run % 5] for run in runs]
+    folds = split(dataset_of(labels, group=runs)).folds
+    assert all(sum(label in {labels[row] for row in fold} for fold in folds) == 2 for label in "abcde")
