@@ -1,4 +1,4 @@
-"""Reads Espresso's PLA format, where a line is a cube: a set of rows, and what it says of each output."""
+"""Reads Espresso's PLA format, which lists cubes: each is a set of rows, and what it says of each output."""
 
 import functools
 import os
@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pydgann.core.distributed import EITHER, BitTable
+from pydgann.data.files.text import open_lines
 from pydgann.data.table import match_names, require_distinct
 from pydgann.data.truth_table import MAX_INPUTS_IN_FULL, MAX_OUTPUTS, Contradiction, TruthTable
 from pydgann.errors import InputError
@@ -19,7 +19,8 @@ MAX_ROWS = 2**MAX_INPUTS_IN_FULL
 MAX_CELLS = 2**26
 MAX_COVERED = 2**25  # rows, counted once for each cube that covers them
 
-_TYPES = ("f", "fd", "fr", "fdr")
+_TYPES = ("f", "r", "fd", "fr", "dr", "fdr")  # the sets that cubes give: on, don't-care and off
+_LISTS = {".ilb": 0, ".ob": 1}  # which of the file's two numbers says how many names each takes
 _UNSUPPORTED = (".mv", ".kiss", ".symbolic", ".symbolic-output")
 _SYNONYMS = str.maketrans({"2": "-", "3": "~", "4": "1", "|": None})
 _BITS = bytes.maketrans(b"01", b"\0\1")
@@ -73,6 +74,18 @@ class _File:
             raise InputError(f"{self.path}: .type must be one of {', '.join(_TYPES)}, not {name!r}")
         return name
 
+    def lacks_names(self, keyword: str) -> bool:
+        return keyword in _LISTS and len(self.keywords[keyword]) < self.shape[_LISTS[keyword]]
+
+    def add_cube(self, line: int, marks: str) -> None:
+        inputs, outputs = self.shape
+        if not re.fullmatch(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}", marks):
+            raise InputError(
+                f"{self.path}, line {line}: expected {inputs} inputs of 0, 1 or -, and {outputs} outputs of "
+                f"0, 1, - or ~, but found {marks[:60]!r}"
+            )
+        self.cubes.append(_Cube(line, marks[:inputs], marks[inputs:]))
+
     def names(self, keyword: str, prefix: str, count: int) -> tuple[str, ...]:
         names = self.keywords.get(keyword) or [f"{prefix}{index}" for index in range(count)]
         if len(names) != count:
@@ -82,27 +95,33 @@ class _File:
 
 
 def _parse(path: str, lines: Iterable[str]) -> _File:
+    """A list of names, or a cube, goes on over as many lines as it needs."""
     file = _File(path)
+    keyword, marks, first_line = "", "", 0
     for number, line in enumerate(lines, 1):
-        words = line.lstrip("\ufeff").partition("#")[0].split()
+        words = line.partition("#")[0].split()
         if not words:
             continue
-        keyword, place = words[0].lower(), f"{path}, line {number}"
-        if keyword in (".e", ".end"):
-            return file
-        if keyword in _UNSUPPORTED:
-            raise InputError(f"{place}: {keyword} is for multiple-valued functions, which are not supported")
-        if keyword.startswith("."):
+        if words[0].startswith(".") and not marks:
+            keyword, place = words[0].lower(), f"{path}, line {number}"
+            if keyword in (".e", ".end"):
+                return file
+            if keyword in _UNSUPPORTED:
+                raise InputError(
+                    f"{place}: {keyword} is for multiple-valued functions, which are not supported"
+                )
             if file.keywords.setdefault(keyword, words[1:]) != words[1:]:
                 raise InputError(f"{place}: {keyword!r} was given already")
-            continue
-        (inputs, outputs), marks = file.shape, "".join(words).translate(_SYNONYMS)
-        if not re.fullmatch(f"[01-]{{{inputs}}}[01~-]{{{outputs}}}", marks):
-            raise InputError(
-                f"{place}: expected {inputs} inputs of 0, 1 or -, and {outputs} outputs of 0, 1, - or ~, "
-                f"but found {line.strip()[:60]!r}"
-            )
-        file.cubes.append(_Cube(number, marks[:inputs], marks[inputs:]))
+        elif file.lacks_names(keyword) and not re.fullmatch(r"[-~|0-4\s]+", " ".join(words)):
+            file.keywords[keyword] += words
+        else:
+            keyword, first_line = "", first_line if marks else number
+            marks += "".join(words).translate(_SYNONYMS)
+            if len(marks) >= sum(file.shape) or words[0].startswith("."):
+                file.add_cube(first_line, marks)
+                marks = ""
+    if marks:
+        file.add_cube(first_line, marks)
     if ".p" in file.keywords and len(file.cubes) < file.number(".p", 0, MAX_COVERED):
         raise InputError(
             f"{path} is cut short: it has {len(file.cubes):,} cubes, fewer than its .p line says"
@@ -139,15 +158,15 @@ def _contradiction(file: _File, row: int, outputs: int, names: Sequence[str]) ->
 
 
 def _bits(file: _File, names: Sequence[str], chosen: Sequence[int]) -> BitTable:
-    inputs, lists_off = file.shape[0], "r" in file.type
-    if not lists_off:
+    inputs, lists_both = file.shape[0], {"f", "r"} <= set(file.type)
+    if not lists_both:
         _check_size(file, 1 << inputs)
     if sum(1 << cube.inputs.count("-") for cube in file.cubes) > MAX_COVERED:
         raise InputError(f"the cubes of {file.path} cover more than {MAX_COVERED:,} rows, which is the limit")
-    on = _covered(file, "1")
-    off = _covered(file, "0") if lists_off else {}
-    free = _covered(file, "-") if file.type == "fd" else {}
-    rows = sorted(on.keys() | off.keys()) if lists_off else range(1 << inputs)
+    on, free, off = (
+        _covered(file, mark) if name in file.type else {} for name, mark in zip("fdr", "1-0", strict=True)
+    )
+    rows = sorted(on.keys() | off.keys()) if lists_both else range(1 << inputs)
     _check_size(file, len(rows))
     if not rows:
         raise InputError(f"{file.path} sets no output on any row")
@@ -158,25 +177,21 @@ def _bits(file: _File, names: Sequence[str], chosen: Sequence[int]) -> BitTable:
 
     cells = bytearray()
     for row in rows:
-        ones = on.get(row, 0)
-        zeros = off.get(row, 0) if lists_off else ~(ones | free.get(row, 0))
+        ones, either, zeros = on.get(row, 0), free.get(row, 0), off.get(row, 0)
+        if not lists_both:  # the set that is not given is all the rest
+            ones, zeros = (ones, ~(ones | either)) if "f" in file.type else (~(zeros | either), zeros)
         if ones & zeros:
             raise _contradiction(file, row, ones & zeros, names)
-        cells += f"{row:0{inputs}b}"[::-1].encode().translate(_BITS) + answers(ones, zeros)
+        cells += f"{row:0{inputs}b}"[::-1].encode().translate(_BITS) + answers(ones & ~either, zeros)
     return BitTable(bytes(cells), inputs, len(chosen))
 
 
 def read_pla(
     path: str | os.PathLike[str], outputs: Sequence[str] | None = None, encoding: str | None = None
 ) -> TruthTable:
-    """A PLA file's table, with the named outputs or all. A row that is both on and free counts as on."""
-    try:
-        with Path(path).open(encoding=encoding or "utf-8") as lines:
-            file = _parse(str(path), lines)
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"{path} cannot be read as {encoding or 'utf-8'!r} text. Give its --encoding"
-        ) from None
+    """A PLA file's table, with the named outputs or all. A row that is both on and free counts as free."""
+    with open_lines(str(path), encoding) as lines:
+        file = _parse(str(path), lines)
     input_names, names = file.names(".ilb", "x", file.shape[0]), file.names(".ob", "y", file.shape[1])
     chosen = [index for index in match_names(outputs or names, names) if index is not None]
     if len(set(chosen)) < len(outputs or names):
