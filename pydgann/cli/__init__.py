@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 
 from pydgann import __version__
 from pydgann.cli import commands
+from pydgann.data.files.tables import LABEL_SOURCES
 from pydgann.data.target import TASKS
 from pydgann.data.training import INPUT_TYPES
 from pydgann.errors import InputError, InputTypeError
@@ -46,6 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Before Python 3.14, a value such as -9.9e37 is taken for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help")
 
@@ -61,10 +68,20 @@ def _parser() -> argparse.ArgumentParser:
         for add_group in groups:
             add_group(subparser)
 
-    command(commands.fit, _data, _outputs, _trainable, _fit_options, _search, _csv_options, _backend)
+    command(
+        commands.fit,
+        _training_data,
+        _outputs,
+        _trainable,
+        _fit_options,
+        _label_by,
+        _search,
+        _file_options,
+        _backend,
+    )
     command(commands.solve, _solve_options, _outputs, _search, _encoding, _backend)
-    command(commands.predict, _model, _data, _csv_options, _backend)
-    command(commands.score, _model, _data, _score_options, _csv_options, _backend)
+    command(commands.predict, _model, _data, _file_options, _backend)
+    command(commands.score, _model, _data, _score_options, _label_by, _file_options, _backend)
     command(commands.export, _model, _outputs, _trainable)
     command(commands.show, _model)
     command(commands.vendor, _vendor_options)
@@ -75,8 +92,19 @@ def _model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json")
 
 
-def _data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA.csv")
+def _data(parser: argparse.ArgumentParser) -> argparse.Action:
+    return parser.add_argument(
+        "data", nargs="+", metavar="DATA", help="CSV, a log, ARFF or .xlsx; several are one table"
+    )
+
+
+def _training_data(parser: argparse.ArgumentParser) -> None:
+    _data(parser).required = False  # --test may have taken it, which `commands` puts right
+
+
+def _label_by(parser: argparse.ArgumentParser) -> None:
+    text = "the class is each file's name up to its first dot, or its folder's name"
+    parser.add_argument("--label-by", choices=LABEL_SOURCES, help=text)
 
 
 def _outputs(parser: argparse.ArgumentParser) -> None:
@@ -101,8 +129,14 @@ def _trainable(parser: argparse.ArgumentParser) -> None:
 def _fit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--max-bytes", type=int, metavar="N", help="the flash budget, on a Cortex-M0+")
-    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
-    add("--test", metavar="FILE", help="rows to report a score on; they never affect the model")
+    add("--target", action="append", metavar="COLUMN", help="the column to predict (default: the last)")
+    add(
+        "--test",
+        action="extend",
+        nargs="+",
+        metavar="FILE",
+        help="rows to report a score on; they never affect the model",
+    )
     add("--task", choices=TASKS, help="default: judged from the target")
     add("--group", metavar="COLUMN", help="names each row's run; whole runs are held out")
     add("--ignore", action="append", metavar="COLUMN", help="leave a column out; repeatable")
@@ -113,6 +147,13 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
         help="learn from what looks like an identifier or a clock",
     )
     add("--categorical", action="append", metavar="COLUMN", help="read a column's numbers as categories")
+    add(
+        "--missing",
+        action="append",
+        type=float,
+        metavar="VALUE",
+        help="an error code that stands for a failed reading; repeatable",
+    )
     add("--match-case", action="store_true", help="keep apart labels and categories that differ only in case")
     add(
         "--class-weight",
@@ -159,7 +200,7 @@ def _encoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of the file, such as cp1252 (default: utf-8)")
 
 
-def _csv_options(parser: argparse.ArgumentParser) -> None:
+def _file_options(parser: argparse.ArgumentParser) -> None:
     _encoding(parser)
     parser.add_argument("--header", choices=("yes", "no"), help="whether the file has one (default: judged)")
 

@@ -3,6 +3,7 @@
 import math
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -12,12 +13,13 @@ from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import may_number_rows
 from pydgann.data.kinds import match_categories
 from pydgann.data.prediction import read_readings
-from pydgann.data.prediction_file import columns_in_doubt, read_examples, read_rows
-from pydgann.data.table import Table
+from pydgann.data.prediction_file import columns_in_doubt, examples_in, read_rows, split_targets
+from pydgann.data.schema import Bits
+from pydgann.data.table import Table, match_names
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.data.training import TableOptions
 from pydgann.data.training_file import read_dataset
-from pydgann.errors import NotSolved
+from pydgann.errors import InputError, NotSolved
 from pydgann.model import Model, load
 from pydgann.wording import printable
 
@@ -33,10 +35,14 @@ def fit(options: Namespace) -> None:
     from pydgann.train.fit.settings import Settings
 
     check_outputs(options)
+    _find_data(options)
+    target, *other_targets = options.target or [None]
+    if other_targets:
+        raise InputError("fit takes one --target. Train a model for each, and --ignore the others")
     core = backend(options.backend)
     settings = Settings(**_given(options, *(field.name for field in fields(Settings))))
-    reading = _given(options, "target", *(field.name for field in fields(TableOptions)))
-    dataset = read_dataset(options.data, **reading, **_csv_options(options))
+    reading = _given(options, "label_by", *(field.name for field in fields(TableOptions)))
+    dataset = read_dataset(options.data, target=target, **reading, **_file_options(options))
     test = None if options.test is None else _read_test(dataset, options)
     with saving_if_interrupted(options.output[0]):
         model = fit_dataset(dataset, settings, jobs=options.jobs)
@@ -44,7 +50,7 @@ def fit(options: Namespace) -> None:
     print(model.summary())
     if test is not None:
         X, y = test
-        print(f"\n{results(model.answer, model.assess(X, y), f'the {X.rows:,} rows of {options.test}')}")
+        print(f"\n{results(model.answer, model.assess(X, y), f'the {X.rows:,} rows of {X.source}')}")
     print(f"\nTrained on the {core.title()} core. Wrote {printable(', '.join(options.output))}.")
 
 
@@ -71,12 +77,14 @@ def solve(options: Namespace) -> int:
 def predict(options: Namespace) -> None:
     """Print a model's answer for each row of a file."""
     model = load(options.model, backend=options.backend)
-    X, y = read_rows(model.schema, model.answer.targets, options.data, **_csv_options(options))
+    log = read_rows(model.schema, options.data, **_file_options(options))
+    X, y = split_targets(model.schema, model.answer.targets, log.table)
     if y is not None and not y.named and not _holds_answers(model, X, y):
-        raise columns_in_doubt(model.schema, options.data)
+        raise columns_in_doubt(model.schema, X.source)
     answers = model.predict(X)
     rows = (",".join(map(str, answer)) if isinstance(answer, list) else str(answer) for answer in answers)
-    sys.stdout.writelines(f"{printable(row)}\n" for row in rows)
+    sys.stdout.writelines(f"{printable(row)}\n" for row in log.in_step(rows))
+    _tell_notes(f"{note} Each has an empty line for its answer." for note in log.notes())
 
 
 def score(options: Namespace) -> None:
@@ -85,8 +93,11 @@ def score(options: Namespace) -> None:
 
     model = load(options.model, backend=options.backend)
     targets = options.target or model.answer.targets
-    X, y = read_examples(model.schema, targets, options.data, **_csv_options(options))
-    print(results(model.answer, model.assess(X, y), f"the {X.rows:,} rows of {options.data}"))
+    log = read_rows(model.schema, options.data, **_file_options(options))
+    labels = None if isinstance(model.answer, Bits) else model.answer.class_labels
+    X, y, notes = examples_in(log, model.schema, targets, labels, options.label_by)
+    _tell_notes(notes)
+    print(results(model.answer, model.assess(X, y), f"the {X.rows:,} rows of {X.source}"))
 
 
 def export(options: Namespace) -> None:
@@ -109,12 +120,25 @@ def vendor(options: Namespace) -> None:
     print(f"Wrote {len(files)} files to {printable(options.directory)}.")
 
 
+def _tell_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
+
+
+def _find_data(options: Namespace) -> None:
+    """In `fit --test new.csv log.csv`, the parser has given both files to --test."""
+    if not options.data and len(options.test or ()) == 2:
+        options.data = [options.test.pop()]
+    if not options.data:
+        raise InputError("name the files to learn from, before any --test. See pydgann fit --help")
+
+
 def _given(options: Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set, so that defaults stand only in the functions that take them."""
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
-def _csv_options(options: Namespace) -> dict[str, Any]:
+def _file_options(options: Namespace) -> dict[str, Any]:
     return {"encoding": options.encoding, "header": options.header and options.header == "yes"}
 
 
@@ -139,7 +163,11 @@ def _holds_answers(model: Model, X: Table, y: Table) -> bool:
 
 def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:
     """X and y, tried out now so that a fault in the file costs no training."""
-    X, y = read_examples(dataset.schema, [dataset.target], options.test, **_csv_options(options))
+    log = read_rows(dataset.schema, options.test, **_file_options(options))
+    has_target = match_names([dataset.target], log.table.names) != [None]
+    label_by = None if has_target else options.label_by
+    X, y, notes = examples_in(log, dataset.schema, [dataset.target], dataset.labels or (), label_by)
+    _tell_notes(notes)
     read_readings(dataset.schema, X)
     if dataset.labels is None:
         target_numbers(y.columns[0])

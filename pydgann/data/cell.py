@@ -14,14 +14,44 @@ Parser = Callable[[Any], float]  # `float`, or its like for another decimal mark
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "NULL"}
 # Among numbers, these words are numbers too. Among other words, they are categories.
-_NUMBER_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("?", "-", "na", "n/a", "null", "none"), math.nan)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIMESTAMP = re.compile(
-    r"\d{4}([-/.])\d\d?\1\d|\d([-/])\d\d?\2\d\d|\d\.\d\d?\.\d{4}|\d{8}[T_]\d{4}|\d:[0-5]\d"
-    rf"|\d[- ]{_MONTH},?[- ]\d\d|{_MONTH}\.? \d\d?,? \d{{4}}",
+_FAILED = (
+    "?",
+    "-",
+    "na",
+    "n/a",
+    "null",
+    "none",
+    "ovf",
+    "-ovf",
+    "nan(ind)",
+    "-nan(ind)",
+    "#div/0!",
+    "#value!",
+)
+_NUMBER_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_FAILED, math.nan)
+_MONTH = (
+    r"(jan(uary?)?|feb(ruary?)?|mar(ch)?|märz?|mrz|apr(il)?|ma[yi]|jun[ei]?|jul[yi]?|aug(ust)?"
+    r"|sep(t|tember)?|o[ck]t(ober)?|nov(ember)?|de[cz](ember)?)"
+)
+_IN_A_TIMESTAMP = (
+    r"\d:[0-5]\d",  # 9:05
+    r"\d{4}(?P<a>[-/.])\d\d?(?P=a)\d|\d{4}年\d",  # 2024-03-11
+    r"\d(?P<b>[-/])\d\d?(?P=b)\d\d|\d\. ?\d\d?\. ?\d{4}",  # 3/11/24 and 11.3.2024
+    r"\d{8}[T_]\d{4}",  # 20240311T0905
+    rf"\d(st|nd|rd|th)?[-./ ]*{_MONTH}([-./, ]*\d\d|\.?$)|\b{_MONTH}[-./ ]+\d",  # 11 March and Mar 11
+    r"\b\d\d?[-./ ]+[^\W\d]{3,10}[-./ ]+(19|20)\d\d\b",  # 11 août 2024
+)
+_A_WHOLE_TIMESTAMP = (
+    r"([0-3]?\d(?P<c>[._])[0-5]\d(?P=c)\d\d([.,]\d+)? ?){1,2}",  # 09.05.00 and 11.03.24
+    r"[0-2]?\d ?h ?[0-5]\d(m ?[0-5]\ds)?|[01]?\d(\.\d\d)? ?(?-i:[AP]M)",  # 9h05 and 9 AM
+    r"(19|20)\d{6}[- ]\d{4}(\d\d)?|(19|20)\d\d[-/](0\d|1[0-2])",  # 20240311 0905 and 2024-03
+)
+_TIMESTAMP = re.compile(f"{'|'.join(_IN_A_TIMESTAMP)}|^({'|'.join(_A_WHOLE_TIMESTAMP)})$", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r"[-+(\[]?[$€£¥]? ?[-+]?\d[\d.,'\s]*\D{0,8}|0x[\da-f]+"
+    r"|\D*[:=]\s*[-+]?\d.*|\D{0,8}\d+\.\d+(\D.*)?",
     re.IGNORECASE,
 )
-_AMOUNT = re.compile(r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,'\s]*\D{0,8}|0x[\da-f]+", re.IGNORECASE)
 
 
 def decimal_comma(text: str) -> float:
@@ -84,10 +114,10 @@ def loosely(text: str) -> str:
 
 def is_timestamp(cell: Any) -> bool:
     if isinstance(cell, str):
-        return _TIMESTAMP.search(cell) is not None
+        return _TIMESTAMP.search(cell.strip()) is not None
     return isinstance(cell, datetime.date | datetime.time)
 
 
 def is_amount(cell: Any) -> bool:
-    """Whether this is a number in a form that is not read, such as 12 kg, 45% or 0x1F."""
+    """Whether this is a number in a form that is not read, such as $12, T1.5, or 12 kg beside 900 g."""
     return isinstance(cell, str) and _AMOUNT.fullmatch(cell.strip()) is not None

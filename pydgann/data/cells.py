@@ -2,10 +2,12 @@
 
 import math
 from array import array
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
+from operator import not_
 from typing import Any
 
 from pydgann.data.cell import Parser, category_in, number_in
@@ -30,6 +32,34 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.numbers if self.codes is None else self.codes)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.distinct is not None and not any(str(cell).strip() for cell in self.distinct)
+
+    def entry(self, row: int) -> int:
+        return row if self.codes is None else self.codes[row]
+
+    def rows_of(self, entries: Collection[int]) -> list[int]:
+        """The rows that hold any of these entries."""
+        if self.codes is None or not entries:
+            return sorted(entries)
+        return list(compress(count(), map(entries.__contains__, self.codes)))
+
+    def select(self, is_kept: bytes, place: Place) -> "Cells":
+        """The rows whose byte is not zero, as if the others had never been there."""
+        codes = distinct = None
+        if self.distinct is None or self.codes is None:
+            numbers = array("d", compress(self.numbers, is_kept))
+            dropped = list(compress(count(), map(not_, is_kept))) if self.words else []
+            words = {row - bisect(dropped, row): word for row, word in self.words.items() if is_kept[row]}
+        else:
+            code_of: dict[int, int] = defaultdict(count().__next__)
+            codes = array("i", map(code_of.__getitem__, compress(self.codes, is_kept)))
+            distinct = [self.distinct[entry] for entry in code_of]
+            numbers = array("d", map(self.numbers.__getitem__, code_of))
+            words = {code: self.words[entry] for entry, code in code_of.items() if entry in self.words}
+        return Cells(self.name, place, numbers, words, distinct, codes)
 
     def row_numbers(self) -> Sequence[float]:
         """Each row's number, or NaN."""
@@ -84,9 +114,22 @@ class Collector:
             raise InputTypeError(
                 f"column {self._name!r}: each argument must be a string or a number ({error})"
             ) from None
-        if len(self._code_of) > self._next_review:
-            self._next_review = 4 * len(self._code_of)
-            self._drop_codes_if_numbers()
+        self._review()
+
+    def append(self, part: Cells) -> None:
+        """Add the rows of a column that has been read already, perhaps by another parser."""
+        if self._codes is not None and part.distinct is not None and part.codes is not None:
+            for entry, cell in enumerate(part.distinct):
+                if self._code_of[cell] == len(self._numbers):
+                    if entry in part.words:
+                        self._words[len(self._numbers)] = cell
+                    self._numbers.append(part.numbers[entry])
+            self._codes += gather("i", list(map(self._code_of.__getitem__, part.distinct)), part.codes)
+            self._review()
+            return
+        if self._codes is not None:
+            self._drop_codes(self.finish())
+        self._add_rows(part)
 
     def finish(self) -> Cells:
         if self._codes is None:
@@ -112,12 +155,21 @@ class Collector:
             self._words[entry] = cell
         return math.nan if number is None else number
 
-    def _drop_codes_if_numbers(self) -> None:
-        so_far, codes = self.finish(), self._codes or ()
-        if 2 * len(so_far.words) < len(so_far.numbers):
-            self._numbers = array("d", so_far.row_numbers())
-            self._words = {row: so_far.words[code] for row, code in enumerate(codes) if code in so_far.words}
-            self._code_of, self._codes = {}, None
+    def _review(self) -> None:
+        if len(self._code_of) > self._next_review:
+            self._next_review = 4 * len(self._code_of)
+            so_far = self.finish()
+            if 2 * len(so_far.words) < len(so_far.numbers):
+                self._drop_codes(so_far)
+
+    def _drop_codes(self, so_far: Cells) -> None:
+        self._code_of, self._codes, self._numbers, self._words = {}, None, array("d"), {}
+        self._add_rows(so_far)
+
+    def _add_rows(self, part: Cells) -> None:
+        for row in part.rows_of(part.words):
+            self._words[len(self._numbers) + row] = part.words[part.entry(row)]
+        self._numbers.extend(part.row_numbers())
 
 
 def collect(name: str, place: Place, cells: Sequence[Any]) -> Cells:

@@ -25,7 +25,10 @@ def holds_categories(cells: Cells, cure: str) -> bool:
             min(texts), f"whose decimal mark is in doubt. Save it without thousands separators{advice}"
         )
     if len(texts) > _FEW_NUMBERS and all(map(is_amount, texts.values())):
-        raise cells.error(min(texts), f"which is not a plain number. Move any unit to the header{advice}")
+        raise cells.error(
+            min(texts),
+            f"which is not a plain number. Give the column one unit, or move it to the header{advice}",
+        )
     if cells.codes is None or not _words_belong(cells, Counter(cells.codes)):
         cells.require_numbers(advice)
     return True

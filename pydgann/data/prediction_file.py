@@ -1,33 +1,53 @@
-"""Reads a file's rows for a model that exists, and finds the target among its columns."""
+"""Reads files' rows for a model that exists, and finds the target among their columns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pydgann.data.files.tables import read_table
+from pydgann.data.cell import Label, category_in, number_in
+from pydgann.data.files.log import Log
+from pydgann.data.files.tables import Paths, path_labels, read_log
 from pydgann.data.prediction import find_columns, goes_by_name, read_readings
 from pydgann.data.schema import Schema
 from pydgann.data.table import Table, match_names
+from pydgann.data.training import with_rows
 from pydgann.errors import InputError
 from pydgann.wording import listing
 
 
-def read_examples(schema: Schema, targets: Sequence[str], path: str, **options: Any) -> tuple[Table, Table]:
-    """X and y from a CSV file. The options are those of `read_table`."""
-    X, y = read_rows(schema, targets, path, **options)
-    if X.rows == 0:
-        raise InputError(f"{path} has no rows")
+def read_rows(schema: Schema, paths: Paths, **options: Any) -> Log:
+    """The options are those of `read_log`."""
+    log = read_log(paths, expected=[column.name for column in schema.columns], **options)
+    log.require_few_misfits()
+    return log
+
+
+def examples_in(
+    log: Log, schema: Schema, targets: Sequence[str], labels: Sequence[Label] | None, label_by: str | None
+) -> tuple[Table, Table, list[str]]:
+    """X and y of the rows that have an answer, and notes on the rest.
+
+    `labels` are the model's classes, if it has any. None keeps every row, as for bits that may be either.
+    """
+    source = with_rows(log.table).source
+    if label_by:
+        X, _ = split_targets(schema, targets, log.table)
+        return X, Table(source, [path_labels(log, label_by, targets[0])], X.rows, True), log.notes()
+    X, y = split_targets(schema, targets, log.table)
     if y is None:
-        raise InputError(f"{path} lacks the target, {listing(targets)}; it has {listing(X.names)}")
-    return X, y
+        raise InputError(f"{source} lacks the target, {listing(targets)}; it has {listing(X.names)}")
+    # From Python, a label may be spelled like a missing cell.
+    if labels is not None and all(map(category_in, labels)):
+        answered = log.with_answers(y.columns[0], any(number_in(label) is None for label in labels))
+        if answered is not log:
+            answered.require_few_misfits()
+            return examples_in(answered, schema, targets, labels, None)
+    return X, y, log.notes()
 
 
-def read_rows(
-    schema: Schema, targets: Sequence[str], path: str, **options: Any
-) -> tuple[Table, Table | None]:
-    """X from a CSV file, and y if it is there too. y is not `named` if only its position suggests it."""
+def split_targets(schema: Schema, targets: Sequence[str], table: Table) -> tuple[Table, Table | None]:
+    """X, and y if it is there too. y is not `named` if only its position suggests it."""
     features = [column.name for column in schema.columns]
-    table = read_table(path, expected=features, **options)
     width = len(schema.columns) + len(schema.left_out)
     found = (
         match_names([*features, *targets], table.names) if table.named else [None] * (width + len(targets))

@@ -1,30 +1,165 @@
-"""Reads a training table from a file."""
+"""Reads a training table from files, and settles which column is the target and which are not data."""
 
-import os
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from pydgann.data.cell import loosely
+from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset
-from pydgann.data.files.tables import read_table
-from pydgann.data.table import ColumnKey
-from pydgann.data.training import TableOptions, dataset_of, with_rows
+from pydgann.data.files.log import Log
+from pydgann.data.files.tables import Paths, column_by_file, path_labels, read_log
+from pydgann.data.identifiers import TIMESTAMP, identifier_kind
+from pydgann.data.table import ColumnKey, Table
+from pydgann.data.training import TableOptions, _positions, dataset_of, with_rows
+from pydgann.errors import InputError
+from pydgann.wording import listing
+
+_NO_HEADER = (
+    "The first row reads as data, so the columns are named x0, x1 and so on. --header yes overrules that."
+)
+_FEW_TIMES = 20  # so few different ones may be labels, such as 1:10 and 1:20
+_TASKS = {"nominal": "classes", "string": "classes", "numeric": "numbers"}  # by the target's declared type
 
 
 def read_dataset(
-    path: str | os.PathLike[str],
+    paths: Paths,
     *,
     target: ColumnKey | None = None,
+    label_by: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     **options: Any,
 ) -> Dataset:
-    """A dataset from a CSV file. The target is the last column, unless another is named."""
-    choices, table = TableOptions(**options), with_rows(read_table(path, encoding, header=header))
-    position = table.find(-1 if target is None else target)
-    dataset = dataset_of(table, table.columns[position], choices, position)
-    if table.named or header is not None:
+    """A dataset from one file or several. The target is the last column, unless another is named."""
+    if label_by and target is not None:
+        raise InputError("--label-by gives the answers, so there can be no --target")
+    choices = TableOptions(**options)
+    log = read_log(paths, encoding, header=header, expected=[target] if isinstance(target, str) else ())
+    log.require_few_misfits()
+    own = with_rows(log.table)
+    notes = [] if own.named or header is not None else [_NO_HEADER]
+
+    log = _with_path_columns(log, label_by)
+    if label_by:
+        position, task = len(log.table.columns) - 1, "classes"
+    else:
+        position = _default_target(log, len(own.columns), notes) if target is None else log.table.find(target)
+        task = _TASKS.get(log.declared.types.get(log.table.names[position], ""), "")
+    added = set(range(len(own.columns), len(log.table.columns) - bool(label_by)))
+    choices = _with_declarations(log, replace(choices, task=choices.task or task or None), position, notes)
+    choices = replace(choices, ignore=added | _positions(log.table, choices.ignore))
+    if label_by:
+        _refuse_own_labels(log.table, _positions(log.table, choices.ignore))
+
+    cure = "" if target is not None or label_by else " (--target names another column)"
+    log = log.with_answers(log.table.columns[position], choices.task == "classes", cure)
+    notes += log.notes()
+    dataset = dataset_of(log.table, log.table.columns[position], choices, position)
+
+    # Rows for prediction come without the columns that the paths gave.
+    in_x = len(own.columns) - (not label_by)
+    left_out = tuple(at for at in dataset.schema.left_out if at < in_x)
+    schema = replace(dataset.schema, left_out=left_out, target_position=None if label_by else position)
+    dataset = replace(dataset, schema=schema)
+    if choices.group is None and len(log.paths) > 1:
+        dataset = _with_files_as_runs(dataset, log, notes)
+    return replace(dataset, notes=(*notes, *dataset.notes))
+
+
+def _with_path_columns(log: Log, label_by: str | None) -> Log:
+    """Adds a column `file`, unless there is one already, and after it the labels that the paths give."""
+    columns, taken = list(log.table.columns), set(map(loosely, log.table.names))
+    if len(log.paths) > 1 and "file" not in taken:
+        columns.append(column_by_file(log, "file", log.paths))
+    if label_by:
+        columns.append(path_labels(log, label_by, f"{label_by}_label" if "label" in taken else "label"))
+    return replace(log, table=replace(log.table, columns=columns))
+
+
+def _default_target(log: Log, width: int, notes: list[str]) -> int:
+    """The declared output, or else the last of the first `width` columns that is not empty or a timestamp."""
+    table, outputs = log.table, log.declared.outputs
+    if len(outputs) > 1:
+        raise InputError(f"{table.source} has the outputs {listing(outputs)}. Pick one with --target")
+    if outputs:
+        return table.find(outputs[0])
+    for position in reversed(range(width)):
+        cells = table.columns[position]
+        if cells.is_blank:
+            continue
+        if log.declared.types.get(cells.name) != "date" and identifier_kind(cells) != TIMESTAMP:
+            if position < width - 1:
+                notes.append(f"The target is {cells.name!r}: the columns after it are empty or timestamps.")
+            return position
+        if len(cells.words) <= _FEW_TIMES:
+            raise InputError(
+                f"the last column, {cells.name!r}, looks like a timestamp. "
+                "Name the column to predict with --target"
+            )
+    raise InputError(f"{table.source} has no column to predict")
+
+
+def _with_declarations(log: Log, choices: TableOptions, target: int, notes: list[str]) -> TableOptions:
+    """The options, with what the file says about the columns that the user has said nothing about."""
+    table, declared = log.table, log.declared
+    ignore, categorical = _positions(table, choices.ignore), _positions(table, choices.categorical)
+    kept = _positions(table, choices.keep)
+    group = {table.find(choices.group)} if isinstance(choices.group, str | int) else set()
+    settled = ignore | categorical | group | {target}
+    left_out: dict[str, list[str]] = {}
+    for position, cells in enumerate(table.columns):
+        kind = declared.types.get(cells.name)
+        if position in settled:
+            continue
+        if position not in kept and (why := _why_not_an_input(cells, log)):
+            ignore.add(position)
+            left_out.setdefault(why, []).append(cells.name)
+        elif kind == "nominal":
+            categorical.add(position)
+        elif kind == "string" and position not in kept:
+            raise InputError(
+                f"{table.source}: attribute {cells.name!r} is a string, which may be free text. "
+                "Leave it out with --ignore, or pass --categorical if it holds categories"
+            )
+    notes += [f"Left out as {why}: {listing(names)}." for why, names in left_out.items()]
+    return replace(choices, ignore=ignore, categorical=categorical)
+
+
+def _why_not_an_input(cells: Cells, log: Log) -> str | None:
+    declared = log.declared
+    if cells.is_blank:
+        return "empty"
+    if declared.types.get(cells.name) == "date":
+        return "dates"
+    is_unlisted = declared.inputs and cells.name in declared.types and cells.name not in declared.inputs
+    return "not declared as inputs" if is_unlisted or cells.name in declared.outputs else None
+
+
+def _refuse_own_labels(table: Table, ignored: set[int]) -> None:
+    *columns, labels = table.columns
+    for position, cells in enumerate(columns):
+        if position not in ignored and cells.words and cells.distinct == labels.distinct:
+            raise InputError(
+                f"column {cells.name!r} holds the labels already. "
+                "Use it as the --target instead of --label-by"
+            )
+
+
+def _with_files_as_runs(dataset: Dataset, log: Log, notes: list[str]) -> Dataset:
+    """Whole files are held out, if that leaves some of every class to train on."""
+    runs = {file: run for run, file in enumerate(dict.fromkeys(log.files))}
+    if len(runs) < 2:
         return dataset
-    note = (
-        "The first row reads as data, so the columns are named x0, x1 and so on. --header yes overrules that."
+    if dataset.labels is not None:
+        files_of_class = Counter(label for label, _ in set(zip(dataset.targets, log.files, strict=True)))
+        lone = [str(label) for index, label in enumerate(dataset.labels) if files_of_class[index] < 2]
+        if lone:
+            notes.append(
+                f"Only one file holds {listing(lone)}, so whole files cannot be held out, and the score may "
+                "flatter. Record each class in two files or more."
+            )
+            return dataset
+    return replace(
+        dataset, groups=gather("i", [runs.get(file, 0) for file in range(len(log.paths))], log.files)
     )
-    return replace(dataset, notes=(note, *dataset.notes))

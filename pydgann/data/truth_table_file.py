@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pydgann.data.files.pla import read_pla
-from pydgann.data.files.tables import read_table
+from pydgann.data.files.tables import read_log
 from pydgann.data.truth_table import TruthTable, truth_table_of
 from pydgann.errors import InputError
 
@@ -16,7 +16,10 @@ def read_truth_table(
     """Read a .pla file, or else a CSV file. Its outputs are the named columns; by default a CSV's last."""
     if Path(path).suffix.lower() == ".pla":
         return read_pla(path, outputs, encoding)
-    table = read_table(path, encoding, expected=outputs or ())
+    log = read_log(path, encoding, expected=outputs or ())
+    table, outputs = log.table, outputs or log.declared.outputs
+    for misfit in log.misfits:  # a network must be exact on every row
+        raise InputError(f"{path}, line {misfit.line}: {misfit.reason}")
     if not table.rows:
         raise InputError(f"{path} has no rows")
     positions = list(map(table.find, outputs)) if outputs else [table.find(-1)]

@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pydgann import InputError
-from pydgann.data.files.delimited import open_csv
+from pydgann.data.files.tables import read_log
 from pydgann.data.training import build_dataset
-from pydgann.data.training_file import read_dataset
 
 CLEAN = """temp,rpm,mode,state
 21.5,900,idle,ok
@@ -24,17 +23,6 @@ CLEAN = """temp,rpm,mode,state
 0.5,1800,full load,ok
 """
 BODY = CLEAN.partition("\n")[2]
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("csv") / "log.csv"
-
-    def read(text, **options):
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_dataset(path, **options)
-
-    return read
 
 
 def written(rows, **dialect):
@@ -91,7 +79,7 @@ def test_a_file_equals_the_same_rows_in_python(read):
     assert dataset.schema.columns[2].categories == ("full load", "idle")
 
 
-@pytest.mark.parametrize("above", ["", "Pump 3\n", "% pumps\n@relation p\n@attribute t real [0, 9]\n@data\n"])
+@pytest.mark.parametrize("above", ["", "Pump 3\n", "Pump 3, north hall\nrate,50\n"])
 @pytest.mark.parametrize("body", [BODY, BODY.replace(",", ";").replace(".", ",")])
 def test_no_row_is_lost_without_a_header(read, above, body):
     dataset = read(above + body)
@@ -149,7 +137,6 @@ def test_labels_keep_their_spelling_unless_they_are_plain_numbers(read):
         (CLEAN.replace("rpm,", ""), "line 1: expected 4 cells"),
         (CLEAN.replace("1200", "ERR"), "line 4: column 'rpm' holds 'ERR'"),
         ("title\n\n" + CLEAN.replace("7.125", "ERR"), "line 6: column 'temp' holds 'ERR'"),
-        (CLEAN.replace("7.125", "inf"), "line 4: column 'temp' holds 'inf'"),
         (CLEAN.replace("idle,worn", "idle,"), "line 6: column 'state' holds a missing value"),
         (CLEAN.replace("idle,worn", 'idle,"worn'), "line 6: a quote"),
         (CLEAN.replace("1500", '"1,500"'), "line 3: .* decimal mark"),
@@ -158,7 +145,7 @@ def test_labels_keep_their_spelling_unless_they_are_plain_numbers(read):
         ("a;b;y\n" + "1.125;3;ok\n" * 400 + "2;12,5;worn\n", "line 402: .* decimal mark"),
         ("a;b;y\n" + "9;3;ok\n" * 400 + "1.500;12,5;worn\n", "line 402: .* decimal mark"),
         (CLEAN.replace("rpm", "temp"), "2 columns are named 'temp'"),
-        ("x,y\n" + "".join(f"{i}.5 kg,{i % 2}\n" for i in range(30)), "line 2: .* unit"),
+        ("x,y\n" + "".join(f"{i}.5 {'k' * (i % 2)}g,{i % 2}\n" for i in range(30)), "line 2: .* unit"),
         ("x,y\n1,ok\n2,ok\n", "only one class"),
         ("y\nok\nworn\n", "no column left"),
         (",".join(map(str, range(10_001))), "the limit is 10,000"),
@@ -180,9 +167,9 @@ def test_a_stray_word_is_found_anywhere_in_a_long_column(read, row, values):
 
 def test_rows_come_with_the_line_that_they_start_on(tmp_path):
     (tmp_path / "t.csv").write_text('# note\na,b\n\n1,"two\nlines"\n3,4\n')
-    with open_csv(tmp_path / "t.csv") as file:
-        assert file.header == ("a", "b")
-        assert list(file.rows) == [(4, ["1", "two\nlines"]), (6, ["3", "4"])]
+    log = read_log(tmp_path / "t.csv")
+    assert (log.table.names, list(log.lines)) == (["a", "b"], [4, 6])
+    assert log.table.columns[1].distinct == ["two\nlines", "4"]
 
 
 @given(

@@ -48,6 +48,9 @@ def read(tmp_path_factory):
         "\ufeff" + HALF_ADDER.replace("\n", "\r\n\r\n"),
         HALF_ADDER.replace("10 10", " 1 0 | 4 3  # a remark"),
         HALF_ADDER.replace(".p 3\n", "").replace(".e\n", ""),
+        HALF_ADDER.replace(".ilb a b", ".ilb a\n  b").replace(".ob sum carry", ".ob\nsum\ncarry"),
+        HALF_ADDER.replace("10 10", "1\n0\n# the outputs\n10").replace("11 01", "11\n01"),
+        HALF_ADDER.partition(".p")[0] + ".type r\n00 00\n11 01\n10 10\n01 ~0\n",
         HALF_ADDER + "anything may follow the end",
     ],
 )
@@ -69,7 +72,7 @@ def test_outputs_of_a_pla_file_can_be_picked(read):
 CUBES = st.lists(st.tuples(st.text("01-", min_size=3, max_size=3), st.text("01-~", min_size=2, max_size=2)))
 
 
-@given(CUBES, st.sampled_from(["f", "fd", "fr", "fdr"]))
+@given(CUBES, st.sampled_from(["f", "r", "fd", "fr", "dr", "fdr"]))
 def test_each_type_of_pla_file_means_what_its_cubes_say_row_by_row(read, cubes, kind):
     text = f".i 3\n.o 2\n.type {kind}\n" + "".join(f"{inputs} {outputs}\n" for inputs, outputs in cubes)
     expected, contradicts = {}, False
@@ -77,13 +80,14 @@ def test_each_type_of_pla_file_means_what_its_cubes_say_row_by_row(read, cubes, 
         covering = [
             o for i, o in cubes if all(mark in ("-", str(bit)) for mark, bit in zip(i, row, strict=True))
         ]
-        said = [{outputs[index] for outputs in covering} for index in range(2)]
-        if "r" in kind:
-            contradicts |= any({"0", "1"} <= marks for marks in said)
-            answers = [1 if "1" in marks else 0 if "0" in marks else None for marks in said]
-        else:
-            answers = [1 if "1" in marks else None if "-" in marks and kind == "fd" else 0 for marks in said]
-        if answers != [None, None] or "r" not in kind:
+        given = {mark for name, mark in zip("fdr", "1-0", strict=True) if name in kind}
+        said = [{outputs[index] for outputs in covering} & given for index in range(2)]
+        unsaid = None if {"0", "1"} <= given else int("0" in given)
+        contradicts |= any({"0", "1"} <= marks for marks in said)
+        answers = [
+            0 if "0" in marks else None if "-" in marks else 1 if "1" in marks else unsaid for marks in said
+        ]
+        if unsaid is not None or any(marks - {"-"} for marks in said):
             expected[row] = answers
     if contradicts or not expected:
         with pytest.raises(InputError, match="differ in" if contradicts else "sets no output"):
@@ -104,17 +108,21 @@ def test_a_pla_file_that_lists_its_rows_may_be_wide(read):
         ("", "needs '.i N'"),
         ("10 1\n.i 2\n.o 1\n", "before its cubes"),
         (".i 2\n.o 1\n1x 1\n", "line 3: expected 2 inputs"),
+        (".i 2\n.o 1\n11\n.e\n", "line 3: expected 2 inputs"),
+        (".i 2\n.o 1\n11 1\n1", "line 4: expected 2 inputs"),
+        (".i 2\n.o 1\n11\n10 1\n", "line 3: expected 2 inputs"),
+        (".i 2\n.o 1\n.ilb a\n11 1\n", "gives 1 names, but 2"),
         (".i 2\n.o 1\n.i 3\n", "line 3: '.i' was given already"),
         (".i 2\n.o 1\n.ilb a\n", "gives 1 names, but 2"),
         (".i 2\n.o 1\n.ilb a a\n", "2 columns are named 'a'"),
-        (".i 2\n.o 1\n.type r\n", ".type must be"),
+        (".i 2\n.o 1\n.type d\n", ".type must be"),
         (".mv 3 1 4 2\n", "multiple-valued"),
         (".i 2\n.o 1\n.p 2\n11 1\n", "cut short"),
         (".i 2\n.o 1\n.type fr\n1- 1\n00 0\n-1 0\n", "lines 4 and 6 share inputs"),
         (".i 21\n.o 1\n", "20 inputs in full"),
         (".i 99999999999999999999\n.o 1\n", "from 1 to 1,000"),
         (f".i 60\n.o 1\n.type fr\n{'-' * 60} 1\n", "which is the limit"),
-        (b".i 2\n\xff", "--encoding"),
+        (b".i 2\n\xff", "line 2: .* --encoding"),
     ],
 )
 def test_a_bad_pla_file_is_refused_with_the_cause(read, text, cause):
@@ -149,6 +157,12 @@ def test_a_csv_file_gives_the_table_that_its_rows_would(read, spelling, answers)
     X, y = list(product(spelling, repeat=3)), [spelling[answer] for answer in (False, True, *answers)]
     text = "x0,x1,x2,Y\n" + "".join(f"{a},{b},{c},{answer}\n" for (a, b, c), answer in zip(X, y, strict=True))
     assert repr(read(text, "t.csv")) == repr(as_truth_table(X, y))
+
+
+def test_no_line_of_a_truth_table_is_left_out(read):
+    rows = "".join(f"{','.join(row)},1\n" for row in product("01", repeat=6))
+    with pytest.raises(InputError, match="line 65: expected 7 cells"):
+        read(rows + "0,1\n", "t.csv")
 
 
 def test_contradictory_rows_are_reported_by_line(read):
