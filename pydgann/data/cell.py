@@ -29,6 +29,7 @@ _FAILED = (
     "#value!",
 )
 _NUMBER_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_FAILED, math.nan)
+_LONGEST = 100  # characters of a timestamp or an amount, which keeps the patterns below quick
 _MONTH = (
     r"(jan(uary?)?|feb(ruary?)?|mar(ch)?|märz?|mrz|apr(il)?|ma[yi]|jun[ei]?|jul[yi]?|aug(ust)?"
     r"|sep(t|tember)?|o[ck]t(ober)?|nov(ember)?|de[cz](ember)?)"
@@ -47,9 +48,11 @@ _A_WHOLE_TIMESTAMP = (
     r"(19|20)\d{6}[- ]\d{4}(\d\d)?|(19|20)\d\d[-/](0\d|1[0-2])",  # 20240311 0905 and 2024-03
 )
 _TIMESTAMP = re.compile(f"{'|'.join(_IN_A_TIMESTAMP)}|^({'|'.join(_A_WHOLE_TIMESTAMP)})$", re.IGNORECASE)
+_READING_AFTER_CLOCK = re.compile(r"\d:\d\d\S*(\s(.*[^\d.:])?\d+\.\d+|.*[>|=\]] *-?[\d.]+)$")
 _AMOUNT = re.compile(
     r"[-+(\[]?[$€£¥]? ?[-+]?\d[\d.,'\s]*\D{0,8}|0x[\da-f]+"
-    r"|\D*[:=]\s*[-+]?\d.*|\D{0,8}\d+\.\d+(\D.*)?",
+    r"|\D*[:=]\s*[-+]?\d.*|\D{0,8}\d+\.\d+([^\d._].*)?"
+    rf"|.*{_READING_AFTER_CLOCK.pattern}",
     re.IGNORECASE,
 )
 
@@ -114,10 +117,13 @@ def loosely(text: str) -> str:
 
 def is_timestamp(cell: Any) -> bool:
     if isinstance(cell, str):
-        return _TIMESTAMP.search(cell.strip()) is not None
+        text = cell.strip()
+        return (
+            len(text) <= _LONGEST and bool(_TIMESTAMP.search(text)) and not _READING_AFTER_CLOCK.search(text)
+        )
     return isinstance(cell, datetime.date | datetime.time)
 
 
 def is_amount(cell: Any) -> bool:
     """Whether this is a number in a form that is not read, such as $12, T1.5, or 12 kg beside 900 g."""
-    return isinstance(cell, str) and _AMOUNT.fullmatch(cell.strip()) is not None
+    return isinstance(cell, str) and _AMOUNT.fullmatch(cell.strip()[:_LONGEST]) is not None

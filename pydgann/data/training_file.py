@@ -18,7 +18,7 @@ from pydgann.wording import listing
 _NO_HEADER = (
     "The first row reads as data, so the columns are named x0, x1 and so on. --header yes overrules that."
 )
-_FEW_TIMES = 20  # so few different ones may be labels, such as 1:10 and 1:20
+_FEW_TIMES, _SHORTEST_DATE = 20, 8  # a few short ones may be labels, such as 1:10 and 1:20
 _TASKS = {"nominal": "classes", "string": "classes", "numeric": "numbers"}  # by the target's declared type
 
 
@@ -92,7 +92,9 @@ def _default_target(log: Log, width: int, notes: list[str]) -> int:
             if position < width - 1:
                 notes.append(f"The target is {cells.name!r}: the columns after it are empty or timestamps.")
             return position
-        if len(cells.words) <= _FEW_TIMES:
+        if len(cells.words) <= _FEW_TIMES and all(
+            len(word) < _SHORTEST_DATE for word in cells.words.values()
+        ):
             raise InputError(
                 f"the last column, {cells.name!r}, looks like a timestamp. "
                 "Name the column to predict with --target"

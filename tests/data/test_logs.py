@@ -1,5 +1,6 @@
 """Logs as loggers, monitors and instruments write them give the tidy table's dataset."""
 
+import contextlib
 import re
 
 import pytest
@@ -32,6 +33,9 @@ WRAPPINGS = [
     "[   {n}.000123] %s",
     "{clock}.137 %s",
     "{clock}: %s",
+    "{clock} => %s",
+    "{clock} | %s",
+    "{clock} [RX] %s",
     "Mar 11 {clock} %s",
     "2024-03-11T{clock}Z %s",
     "2024-03-11 {clock}\t%s",
@@ -119,6 +123,11 @@ HEADED = {
     "a clock with a zone": "at," + HEADER + lines("2024-03-11 {clock} +0100,{0},{1},{2},{3}"),
     "a clock with a year": "at," + HEADER + lines("Mon Mar 11 {clock} 2024,{0},{1},{2},{3}"),
     "a clock before its date": "at," + HEADER + lines("{clock} 11/03/2024,{0},{1},{2},{3}"),
+    "a clock with a month": "at," + HEADER + lines("Mar 11 09:05,{0},{1},{2},{3}"),
+    "a clock with a zone's name": "at," + HEADER + lines("2024-03-11 {clock} UTC,{0},{1},{2},{3}"),
+    "a clock in brackets between tabs": ("at," + HEADER + lines("[{clock}],{0},{1},{2},{3}")).replace(
+        ",", "\t"
+    ),
     "a morning clock": "at," + HEADER + lines("{clock} AM,{0},{1},{2},{3}"),
     "a clock in brackets": "at," + HEADER + lines("[{clock}],{0},{1},{2},{3}"),
     "a clock between tabs": ("at," + HEADER).replace(",", "\t")
@@ -154,6 +163,10 @@ def test_a_log_gives_the_tidy_table_and_its_names(read, form, newline):
         "{clock}.500 -> {0} {1} {2} {3}",
         "{clock}.500 {0}\t{1}\t{2}\t{3}",
         "Accel X: {0}, Y: {1}, Z: {2} m/s^2, {3}",
+        "('{clock}', {0}, {1}, {2}, '{3}')",
+        '"{clock}.000 -> {0}","{1}","{2}","{3}"',
+        "{clock} RX: {0},{1},{2},{3}",
+        "{0},{1},{2},{3},2024-03-11",
         "A0:{0},A1:{1},A2:{2},{3}",
         "x:{0},x:{1},x:{2},{3}",
         "acc: {0} {1} gyro: {2} is: {3}",
@@ -180,7 +193,14 @@ def test_labels_keep_their_units_and_colons(read):
 
 
 @pytest.mark.parametrize(
-    "template", ["T{0},{1},{3}", "${1},{2},{3}", "{2},{0} at {1},{3}", "{2},({0},{1}),{3}"]
+    "template",
+    [
+        "T{0},{1},{3}",
+        "COM3 at {clock} said {0},{1},{3}",
+        "${1},{2},{3}",
+        "{2},{0} at {1},{3}",
+        "{2},({0},{1}),{3}",
+    ],
 )
 def test_numbers_in_a_form_that_is_not_read_never_become_categories(read, template):
     with pytest.raises(InputError, match=r"line 1: .* not a plain number"):
@@ -314,3 +334,21 @@ def test_dates_and_times_are_known_in_any_common_spelling(read, text):
 @pytest.mark.parametrize("text", ["marker 10", "decay-12", "10-19", "1.2.3", "192.168.1.20", "5 pm", "may"])
 def test_other_text_is_not_a_timestamp(text):
     assert not is_timestamp(text)
+
+
+PIECES = [*",;\t \n\n\"'()[]{}:=#%?-.\0", "09:00:00 -> ", "0x", "1e999", "b'", "@data\n", HEADER, "\n" * 99]
+
+
+@given(
+    st.sampled_from(list(HEADED.values())),
+    st.randoms(use_true_random=False),
+    st.sampled_from([40, 200, 9999]),
+)
+def test_any_damage_to_a_log_gives_a_dataset_or_a_clear_error(read, text, chance, length):
+    text = text[:length]
+    for _ in range(chance.randint(1, 6)):
+        at = chance.randrange(len(text) + 1)
+        text = text[:at] + chance.choice(PIECES) + text[at + chance.choice([0, 1, 9]) :]
+    with contextlib.suppress(InputError):
+        dataset = read(text)
+        assert len(dataset.readings.words) == len(dataset.targets) * len(dataset.schema.columns)

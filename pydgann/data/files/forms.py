@@ -12,7 +12,7 @@ from pydgann.data.files.text import LOST
 
 Row = list[str]
 
-_NAME = re.compile(r"\s*([^:=]*[^\W\d_][^:=]*?)\s*[:=]\s*")
+_NAME = re.compile(r"(?=[^:=]*[^\W\d_])([^:=]*)[:=]\s*")
 _HEXADECIMAL = re.compile(r"[-+]?0x[\da-f]+", re.IGNORECASE)
 _UNIT = re.compile(r"[-+\N{MINUS SIGN}]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?\s*([^-+\d\s.,:/_'].*)?")
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.IGNORECASE)
@@ -32,7 +32,7 @@ class Form:
         if not self.name or not cell.strip():
             return cell
         found = _NAME.match(cell)
-        return cell[found.end() :] if found and found[1] == self.name else LOST
+        return cell[found.end() :] if found and found[1].strip() == self.name else LOST
 
     def digits(self, value: str) -> str:
         """The value as a plain number, if it is a number."""
@@ -86,7 +86,7 @@ def _form(cells: list[str]) -> Form:
     words = [cell for cell in cells if is_word(cell) or _is_pair(cell)]
     if 2 * len(words) < len(cells):
         return Form()
-    name = _usual([found[1] for found in map(_NAME.match, words) if found], len(words))
+    name = _usual([found[1].strip() for found in map(_NAME.match, words) if found], len(words))
     values = [value for value in map(Form(name).without_name, words) if is_word(value)]
     if 2 * sum(1 for value in values if _HEXADECIMAL.fullmatch(value)) > len(values):
         return Form(name, is_hexadecimal=True)

@@ -11,18 +11,20 @@ Unwrap = Callable[[str], str]
 
 _DATE = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T_]|(?:[A-Z][a-z]{2} +){1,2}\d\d? )"
 _CLOCK = rf"{_DATE}?\d\d?:\d\d:\d\d(?:[.:]\d+)?(?: ?[AP]M|Z|[-+]\d\d:?\d\d)?"
-_MARKED_CLOCK = (
-    rf"^\s*(?:(?:{_CLOCK}(?:,\d+)?|[\d:.]+) *(?:-?>|→)"  # 09:00:00.000 ->
-    rf"|{_CLOCK}(?:,\d{{3}})?(?::| -)(?= )"  # 09:00:00 -
-    rf"|[\[(](?:[^\])]*\d:\d\d[^\])]*| *[\d.]+ ?m?s?)[\])]:?(?! *[,;])"  # [09:00:00] or [ 12.345]
-    r"|[IWDV] \(\d+\) [\w.-]+:)[ \t]*"  # I (1234) tag:
+_CLOCK_MARKS = (
+    rf"(?:{_CLOCK}(?:,\d+)?|[\d:.]+) *(?:[-=]?>+|<-|→)",  # 09:00:00.000 ->
+    rf"{_CLOCK}(?:,\d{{3}})?(?::(?= )| -(?= )| ?\|(?!.*\|)(?=.*[,;\t]))",  # 09:00:00 -
+    r"[\[(](?:[^\])]*\d:\d\d[^\])]*| *[\d.]+ ?m?s?)[\])]:?(?=\s*[^\s,;])(?!\t.*\t)",  # [09:00:00] or [ 1.25]
+    r"[IWDV] \(\d+\) [\w.-]+:",  # I (1234) tag:
 )
+_MARKED_CLOCK = rf'(?:^|(?<=^"))\s*(?:{"|".join(_CLOCK_MARKS)})[ \t]*'
 # With only space behind it, a clock may be a column. It is not if the other cells are parted in another way.
+_REST_OF_CLOCK = r"[A-Z]{2,4}(?:[,;\t]| 20\d\d)|[-+]\d\d:?[03]0\b|20\d\d\b|\d+[-/.]\d+[-/.]"
 _LONE_CLOCK = (
-    rf"^{_CLOCK}(?: +(?![ ,;|]|[A-Z]{{2,4}}\b|[-+]\d\d:?[03]0\b|20\d\d\b|\d+[-/.]\d+[-/.])"
-    r"(?!.*\d +[-+\d])(?=.*[,;\t])|\t(?!.*\t|[-\d]+,\d+$)(?=.*[,;]))"
+    rf"^{_CLOCK}(?: +(?![ ,;|]|{_REST_OF_CLOCK})(?!.*\d +[-+\d])(?=.*[,;\t])"
+    r"|\t(?!.*\t|[-\d]+,\d+$)(?=.*[,;]))"
 )
-_LOG_LEVEL = r"^\[?(?:INFO|DEBUG)\]?(?::| -)? +"
+_LOG_LEVEL = r"^(?:INFO|DEBUG|\[[A-Za-z]+\])(?::| -)? +"
 _TERMINATOR = r"(?:[;#$]|\*[\dA-F]{2}|(?:\\[rn]|<CR>|<LF>)+)\s*$"
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"), ("<", ">"))
 _BRACKETED = re.compile(
@@ -31,7 +33,10 @@ _BRACKETED = re.compile(
 _QUOTED_PAIR = re.compile(r"""(["'])([^"']*)\1\s*:\s*(?:(["'])(.*?)\3)?""")
 _SINGLE_QUOTED = re.compile(r"""(?<![\w"])'([^'"]*)'""")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
-_FIRST_PAIR = r"^(?:[\d:./ -]+[ ,;\t]+)?[^\W\d][^,;\t:=]*[:=]\s*(?:[-+]?\.?\d(?!\d:)|[^,;\s]+\s+\w+ ?[:=])"
+_FIRST_PAIR = (  # it may follow a clock, but must not be one, as Mar 11 09:05 is
+    r'^(?!.*")(?:[\d:./ -]{1,40}[ ,;\t] ?)?(?![^,;\t:=]*\b\d\d?:\d\d(?![.\d]))'
+    r"[^\W\d][^,;\t:=]*[:=]\s*(?:[-+]?\.?\d(?!\d:)|[^,;\s]+\s+\w+ ?[:=])"
+)
 _GAP = re.compile(r"(?<![:=\s])\s+(?=[^\s:=]+\s*[:=]|[-+]?\.?\d)")
 
 
