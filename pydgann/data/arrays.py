@@ -1,6 +1,7 @@
 """Everything that needs NumPy. It is imported only once a user has passed an array or a DataFrame."""
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +9,38 @@ import numpy as np
 
 from pydgann.core.encoding import InputType, Readings
 from pydgann.data.cells import Cells, Place, collect
+from pydgann.data.frames import CATEGORY, declared_kind, is_pandas, is_polars, series_of
 from pydgann.errors import InputTypeError
 
 _INTEGER_TYPES = {InputType.UINT8: np.uint8, InputType.INT16: np.int16, InputType.INT32: np.int32}
 
 
 def plain(data: Any) -> Any:
-    """The data as an ordinary array, in which masked cells are missing."""
+    """An array or a series as an ordinary array, in which masked cells are missing and durations seconds."""
     if hasattr(data, "mask") and isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
-    return np.asarray(data)
+        return np.where(np.ma.getmaskarray(data), np.array(None), plain(data.data).astype(object))
+    if hasattr(data, "chunks") and declared_kind(data) == CATEGORY:
+        data = data.cast(data.type.value_type)  # or Arrow would give a null the value of some category
+    values = np.asarray(data)
+    return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
+
+
+def numeric_block(data: Any, positions: Sequence[int], is_short: bool) -> Any:
+    """These columns of a frame or an ordinary array as one array, if they are all plainly numbers."""
+    if is_polars(data) and all(dtype.is_float() or dtype.is_signed_integer() for dtype in data.dtypes):
+        data = data.to_numpy()
+    if not isinstance(data, np.ndarray) and not is_pandas(data):
+        # A column at a time, as converting the whole frame would give all columns one type.
+        columns = list(map(plain, map(series_of(data).__getitem__, positions)))
+        return np.array(columns).T if all(is_numeric(column.dtype) for column in columns) else None
+    if list(positions) != list(range(data.shape[1])):
+        data = data.take(positions, axis=1)
+    if not isinstance(data, np.ndarray):
+        # Other types would make an array of objects. For a short frame, that costs less than asking.
+        if not is_short and not all(dtype.kind in "iuf" for dtype in data.dtypes):
+            return None
+        data = data.to_numpy()
+    return data if is_numeric(data.dtype) else None
 
 
 def is_numeric(dtype: Any) -> bool:
@@ -32,15 +55,16 @@ def as_objects(values: Any) -> Any:
 
 
 def cells_of(name: str, place: Place, values: Any) -> Cells:
-    """The cells of a Series, or of one column of an array."""
-    if is_numeric(values.dtype):
-        return Cells(name, place, np.asarray(values), {})
-    if str(values.dtype) != "category":
-        return collect(name, place, as_objects(np.asarray(values)))
-    codes, categories = values.factorize(use_na_sentinel=False)
-    entries = collect(name, place, list(categories))
-    row_codes = array("i", codes.astype(np.int32).tobytes())
-    return replace(entries, distinct=list(categories), codes=row_codes)
+    """The cells of a series, or of one column of an array."""
+    if is_pandas(values) and declared_kind(values) == CATEGORY:
+        codes, categories = values.factorize(use_na_sentinel=False)
+        entries = collect(name, place, list(categories))
+        row_codes = array("i", codes.astype(np.int32).tobytes())
+        return replace(entries, distinct=list(categories), codes=row_codes)
+    cells = plain(values)
+    return (
+        Cells(name, place, cells, {}) if is_numeric(cells.dtype) else collect(name, place, as_objects(cells))
+    )
 
 
 def whole_extent(numbers: Any) -> float | None:
@@ -49,7 +73,7 @@ def whole_extent(numbers: Any) -> float | None:
     return float(np.abs(known).max(initial=0)) if (known == np.rint(known)).all() else None
 
 
-def words_of(numbers: Any, input_type: InputType) -> Any:
+def words_of(numbers: Any, input_type: InputType, missing: int | None) -> Any:
     """An int32 array of readings in the same shape, or None if the type cannot hold some number."""
     if input_type is InputType.FLOAT:
         with np.errstate(all="ignore"):
@@ -59,17 +83,17 @@ def words_of(numbers: Any, input_type: InputType) -> Any:
         return None if overflowed else floats.view(np.int32)
     with np.errstate(invalid="ignore"):
         narrow = numbers.astype(_INTEGER_TYPES[input_type])
-    changed = narrow != numbers
+    changed, words = narrow != numbers, narrow.astype(np.int32, copy=False)
     if changed.any():
-        if input_type.missing is None or not np.isnan(numbers[changed]).all():
+        if missing is None or not np.isnan(numbers[changed]).all():
             return None
-        narrow[changed] = input_type.missing
-    return narrow.astype(np.int32, copy=False)
+        words[changed] = missing
+    return words
 
 
-def readings_of(block: Any, input_type: InputType) -> Readings | None:
+def readings_of(block: Any, input_type: InputType, missing: int | None) -> Readings | None:
     """The readings of a numeric array of rows, in whichever order it already lies in memory."""
-    words = words_of(block, input_type)
+    words = words_of(block, input_type, missing)
     if words is None:
         return None
     by_row = words.flags.c_contiguous

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from pydgann.data.cell import loosely
-from pydgann.data.cells import Cells, gather
+from pydgann.data.cells import Cells
 from pydgann.data.dataset import Dataset
 from pydgann.data.files.log import Log
 from pydgann.data.files.tables import Paths, column_by_file, path_labels, read_log
-from pydgann.data.identifiers import TIMESTAMP, identifier_kind
+from pydgann.data.identifiers import TIMESTAMP, has_telling_name, is_doubtful, text_kind
 from pydgann.data.table import ColumnKey, Table
 from pydgann.data.training import TableOptions, _positions, dataset_of, with_rows
 from pydgann.errors import InputError
@@ -18,7 +18,8 @@ from pydgann.wording import listing
 _NO_HEADER = (
     "The first row reads as data, so the columns are named x0, x1 and so on. --header yes overrules that."
 )
-_FEW_TIMES, _SHORTEST_DATE = 20, 8  # a few short ones may be labels, such as 1:10 and 1:20
+_FEW_VALUES, _SHORTEST_DATE = 20, 8  # a few short times may be labels, such as 1:10 and 1:20
+_EARLIEST_UNIX_TIME = 1.2e9
 _TASKS = {"nominal": "classes", "string": "classes", "numeric": "numbers"}  # by the target's declared type
 
 
@@ -39,32 +40,37 @@ def read_dataset(
     log.require_few_misfits()
     own = with_rows(log.table)
     notes = [] if own.named or header is not None else [_NO_HEADER]
+    position = None if label_by else _default_target(log, notes) if target is None else own.find(target)
 
     log = _with_path_columns(log, label_by)
+    at = len(log.table.columns) - 1 if position is None else position
+    choices = _with_declarations(log, choices, at, notes)
+    ignored = _positions(log.table, choices.ignore) | set(range(len(own.columns), len(log.table.columns))) - {
+        at
+    }
     if label_by:
-        position, task = len(log.table.columns) - 1, "classes"
-    else:
-        position = _default_target(log, len(own.columns), notes) if target is None else log.table.find(target)
-        task = _TASKS.get(log.declared.types.get(log.table.names[position], ""), "")
-    added = set(range(len(own.columns), len(log.table.columns) - bool(label_by)))
-    choices = _with_declarations(log, replace(choices, task=choices.task or task or None), position, notes)
-    choices = replace(choices, ignore=added | _positions(log.table, choices.ignore))
-    if label_by:
-        _refuse_own_labels(log.table, _positions(log.table, choices.ignore))
-
+        _refuse_own_labels(log.table, ignored)
+    task = choices.task or ("classes" if label_by else _TASKS.get(log.declared.types.get(own.names[at], "")))
     cure = "" if target is not None or label_by else " (--target names another column)"
-    log = log.with_answers(log.table.columns[position], choices.task == "classes", cure)
+    log = log.with_answers(log.table.columns[at], task == "classes", cure)
     notes += log.notes()
-    dataset = dataset_of(log.table, log.table.columns[position], choices, position)
+    files_are_runs = choices.group is None and len(log.paths) > 1
+    choices = replace(
+        choices, task=task, ignore=ignored, group=log.files if files_are_runs else choices.group
+    )
 
-    # Rows for prediction come without the columns that the paths gave.
-    in_x = len(own.columns) - (not label_by)
-    left_out = tuple(at for at in dataset.schema.left_out if at < in_x)
-    schema = replace(dataset.schema, left_out=left_out, target_position=None if label_by else position)
-    dataset = replace(dataset, schema=schema)
-    if choices.group is None and len(log.paths) > 1:
-        dataset = _with_files_as_runs(dataset, log, notes)
-    return replace(dataset, notes=(*notes, *dataset.notes))
+    def finished(dataset: Dataset) -> Dataset:
+        # Rows for prediction come without the columns that the paths gave.
+        left_out = tuple(p for p in dataset.schema.left_out if p < len(own.columns) - (not label_by))
+        schema = replace(dataset.schema, left_out=left_out, target_position=position)
+        doubt = dataset.doubt
+        if doubt is not None:
+            with_them = doubt.with_them
+            doubt = replace(doubt, with_them=lambda: finished(with_them()))
+        dataset = replace(dataset, schema=schema, notes=(*notes, *dataset.notes), doubt=doubt)
+        return _without_lone_runs(dataset) if files_are_runs else dataset
+
+    return finished(dataset_of(log.table, log.table.columns[at], choices, at))
 
 
 def _with_path_columns(log: Log, label_by: str | None) -> Log:
@@ -77,29 +83,35 @@ def _with_path_columns(log: Log, label_by: str | None) -> Log:
     return replace(log, table=replace(log.table, columns=columns))
 
 
-def _default_target(log: Log, width: int, notes: list[str]) -> int:
-    """The declared output, or else the last of the first `width` columns that is not empty or a timestamp."""
+def _default_target(log: Log, notes: list[str]) -> int:
+    """The declared output, or else the last column that is neither empty nor a timestamp."""
     table, outputs = log.table, log.declared.outputs
     if len(outputs) > 1:
         raise InputError(f"{table.source} has the outputs {listing(outputs)}. Pick one with --target")
     if outputs:
         return table.find(outputs[0])
-    for position in reversed(range(width)):
-        cells = table.columns[position]
-        if cells.is_blank:
+    for position, cells in reversed(list(enumerate(table.columns))):
+        is_time = text_kind(cells) == TIMESTAMP
+        is_plainly_time = is_time and (
+            len(cells.words) > _FEW_VALUES or min(map(len, cells.words.values())) >= _SHORTEST_DATE
+        )
+        if cells.is_blank or is_plainly_time or log.declared.types.get(cells.name) == "date":
             continue
-        if log.declared.types.get(cells.name) != "date" and identifier_kind(cells) != TIMESTAMP:
-            if position < width - 1:
-                notes.append(f"The target is {cells.name!r}: the columns after it are empty or timestamps.")
-            return position
-        if len(cells.words) <= _FEW_TIMES and all(
-            len(word) < _SHORTEST_DATE for word in cells.words.values()
-        ):
+        if is_time or _may_be_clock(cells):
             raise InputError(
-                f"the last column, {cells.name!r}, looks like a timestamp. "
+                f"the last column, {cells.name!r}, looks like a timestamp or a counter. "
                 "Name the column to predict with --target"
             )
+        if position < len(table.columns) - 1:
+            notes.append(f"The target is {cells.name!r}: the columns after it are empty or timestamps.")
+        return position
     raise InputError(f"{table.source} has no column to predict")
+
+
+def _may_be_clock(cells: Cells) -> bool:
+    """A target may rise row by row too, as on a curve, so it takes a name or a Unix time to raise a doubt."""
+    has_sign = has_telling_name(cells) or cells.numbers[0] > _EARLIEST_UNIX_TIME
+    return has_sign and len(cells.numbers) > _FEW_VALUES and is_doubtful(cells)
 
 
 def _with_declarations(log: Log, choices: TableOptions, target: int, notes: list[str]) -> TableOptions:
@@ -148,20 +160,16 @@ def _refuse_own_labels(table: Table, ignored: set[int]) -> None:
             )
 
 
-def _with_files_as_runs(dataset: Dataset, log: Log, notes: list[str]) -> Dataset:
-    """Whole files are held out, if that leaves some of every class to train on."""
-    runs = {file: run for run, file in enumerate(dict.fromkeys(log.files))}
-    if len(runs) < 2:
+def _without_lone_runs(dataset: Dataset) -> Dataset:
+    """Whole files can be held out only if that leaves some of every class to train on."""
+    if not dataset.groups or min(dataset.groups) == max(dataset.groups):
+        return replace(dataset, groups=None)
+    if dataset.labels is None:
         return dataset
-    if dataset.labels is not None:
-        files_of_class = Counter(label for label, _ in set(zip(dataset.targets, log.files, strict=True)))
-        lone = [str(label) for index, label in enumerate(dataset.labels) if files_of_class[index] < 2]
-        if lone:
-            notes.append(
-                f"Only one file holds {listing(lone)}, so whole files cannot be held out, and the score may "
-                "flatter. Record each class in two files or more."
-            )
-            return dataset
-    return replace(
-        dataset, groups=gather("i", [runs.get(file, 0) for file in range(len(log.paths))], log.files)
+    files_of_class = Counter(label for label, _ in set(zip(dataset.targets, dataset.groups, strict=True)))
+    lone = [str(label) for index, label in enumerate(dataset.labels) if files_of_class[index] < 2]
+    note = (
+        f"Whole files cannot be held out, as only one has {listing(lone)}, so the score may flatter. "
+        "Record each class in two files or more."
     )
+    return replace(dataset, groups=None, notes=(*dataset.notes, note)) if lone else dataset

@@ -66,7 +66,7 @@ def test_a_row_with_no_class_is_left_out(read):
 def test_a_keel_file_names_its_inputs_and_output(read):
     dataset = read(KEEL)
     assert (names(dataset), dataset.labels, list(dataset.targets)) == (["rpm", "site", "flow"], None, [1, 2])
-    assert list(dataset.readings.words) == [900, -(2**15), 0, 1]
+    assert list(dataset.readings.words) == [900, dataset.schema.missing_word, 0, 1]
     assert names(read(KEEL, target="site")) == ["rpm", "site"]
 
 

@@ -53,7 +53,7 @@ def test_whole_files_are_held_out_only_if_every_class_is_in_two(read_all):
     assert list(read_all(takes("{state}.{take}.csv", 2), label_by="name").groups) == sorted([*range(6)] * 15)
     dataset = read_all(takes("{state}.csv", 1), label_by="name")
     assert dataset.groups is None
-    assert "two files or more" in dataset.notes[0]
+    assert "two files or more" in dataset.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,13 @@ def test_the_file_is_a_column_to_group_by(read_all):
         {"a.csv": HEADER + lines(rows=ROWS[:40]), "b.csv": lines(rows=ROWS[40:])}, group="file"
     )
     assert (list(dataset.groups), names(dataset)) == ([0] * 40 + [1] * 50, NAMES)
+
+
+def test_runs_and_positions_hold_with_error_codes_and_a_column_in_doubt(read_all):
+    text = "n,tilt,load\n" + lines("{n},{0},{1}") + "91,1.00,-127\n"
+    dataset = read_all({"a.csv": text, "b.csv": text}, missing=-127)
+    for each, left_out in ((dataset, (0,)), (dataset.doubt.with_them(), ())):
+        assert (list(each.groups), each.schema.left_out) == ([0] * 90 + [1] * 90, left_out)
 
 
 def test_misfits_are_named_with_their_files(read_all):

@@ -1,14 +1,13 @@
 """Some of a dataset's rows, ready to train a candidate or to judge one."""
 
 import math
-from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
-from operator import itemgetter
+from dataclasses import dataclass, replace
 
 from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.data.dataset import Dataset
+from pydgann.data.sampling import spread
 from pydgann.pipeline import Pipeline
 from pydgann.train.fit.tasks import Task
 
@@ -22,16 +21,18 @@ class Rows:
 
     @classmethod
     def of(cls, dataset: Dataset, rows: Sequence[int], task: Task, backend: str) -> "Rows":
-        pick = itemgetter(*rows, 0)  # the spare index makes it give a tuple even for one row
-        words = array("i")
-        for column in range(dataset.readings.columns):
-            words += array("i", pick(dataset.readings.column(column))[:-1])
-        return cls(
-            Readings(words, len(rows), dataset.readings.columns), pick(dataset.targets)[:-1], task, backend
-        )
+        part = dataset.select(rows)
+        return cls(part.readings, part.targets, task, backend)
 
     def __len__(self) -> int:
         return self.readings.rows
+
+    def thinned(self, most: int) -> "Rows":
+        """At most this many, evenly spread."""
+        if len(self) <= most:
+            return self
+        picks = spread(most, len(self))
+        return replace(self, readings=self.readings.select(picks), truth=[self.truth[row] for row in picks])
 
     def examples(self, encoding: Encoding) -> Examples:
         inputs = encoder(encoding, self.backend).encode(self.readings)
