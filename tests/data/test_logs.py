@@ -183,6 +183,10 @@ def test_hexadecimal_readings_are_numbers(read, template):
     assert learned(read(lines(template, rows))) == learned(read(lines("{0},{1},{2}", rows)))
 
 
+def test_a_rare_label_on_the_last_line_is_not_taken_for_damage(read):
+    assert read("x,fault\n" + lines("{0},none") + "9.00,leak").labels == ("leak", "none")
+
+
 def test_labels_keep_their_units_and_colons(read):
     dataset = read("x,supply,y\n" + "1,5V,fault:belt\n2,12V,fault:gear\n" * 9, categorical="supply")
     assert (dataset.schema.columns[1].categories, dataset.labels) == (

@@ -49,9 +49,7 @@ def has_lost_digits(cell: str, others: Sequence[str], at_end: bool) -> bool:
 
 def _strays(cells: Cells) -> list[int] | None:
     """The rows that hold a word, or None if this is a column of words."""
-    if len(cells.words) > few(len(cells)):
-        return None
-    if cells.codes is not None and len(cells.words) == len(cells.numbers):
+    if len(cells.words) > few(len(cells)) or (cells.words and all(map(math.isnan, cells.numbers))):
         return None
     rows = cells.rows_of(cells.words)
     return rows if len(rows) <= min(few(len(cells)), len(cells) // 3) else None
