@@ -1,7 +1,7 @@
 """Which rows train a candidate and which judge it. Rows that are nearly the same must stay on one side."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -44,7 +44,7 @@ def split(dataset: Dataset) -> Split:
     sticky = sticky_columns(dataset, classes)
     drifting = frozenset(column for column in sticky if not is_swept(dataset, column))
     if dataset.groups is not None:
-        return Split(_by_group(dataset.groups), "whole groups", drifting)
+        return Split(_by_group(dataset, dataset.groups), "whole groups", drifting)
 
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
     turn, in_one_burst, has_copies = 0, [], False
@@ -76,15 +76,22 @@ def split(dataset: Dataset) -> Split:
     return Split([sorted(fold) for fold in folds if fold], how, drifting, tuple(in_one_burst))
 
 
-def _by_group(groups: Sequence[int]) -> list[list[int]]:
+def _by_group(dataset: Dataset, groups: Sequence[int]) -> list[list[int]]:
+    """Each run joins the smallest fold, unless that would gather a class where it cannot be trained on."""
     if not any(groups):
         raise InputError("every row is in the same group, so no group can be held out")
     runs: dict[int, list[int]] = defaultdict(list)
     for group, rows in groupby(range(len(groups)), groups.__getitem__):
         runs[group] += rows
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
+    totals = Counter(dataset.targets if dataset.labels else ())
+    held: list[Counter[float]] = [Counter() for _ in folds]
     for run in sorted(runs.values(), key=len, reverse=True):
-        min(folds, key=len).extend(run)
+        classes = Counter(map(dataset.targets.__getitem__, run if dataset.labels else ()))
+        gathers = [any(0 < has[c] == totals[c] - n for c, n in classes.items()) for has in held]
+        _, _, chosen = min(zip(gathers, map(len, folds), range(FOLDS), strict=True))
+        folds[chosen] += run
+        held[chosen] += classes
     return [sorted(fold) for fold in folds if fold]
 
 
