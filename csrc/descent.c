@@ -301,6 +301,7 @@ dgann_status dgann_fit_init(dgann_fit **out, void *arena, size_t arena_size, dga
     run->evaluations = 0;
     run->outputs_only = config->outputs_only;
     run->kernels = (uint8_t)dgann_kernels_resolve((dgann_kernels)config->kernels);
+    if (FOR_SPEED) run->has_plain_scores = (uint8_t)dgann_descent_has_plain_scores(run);
     for (size_t i = 0; i < network->hidden * run->stride; i++) run->values[i] = 0;
 
     uint32_t offset = 0;

@@ -1,6 +1,7 @@
-/* The state of the coordinate descent behind dgann_fit, shared by its three parts:
+/* The state of the coordinate descent behind dgann_fit, shared by its four parts:
  *   descent.c            sweeps, momentum, the line search and the trust region
  *   descent_rows.c       the rows' cached sums, their loss, and finite differences
+ *   descent_scores.c     the same for a classifier, faster
  *   descent_increment.c  one pass of coordinate descent over a unit's weights
  *
  * The objective is the loss plus the L1 and L2 penalties. An increment is a proposed change to one
@@ -9,6 +10,11 @@
 #define DGANN_DESCENT_H
 
 #include "network.h"
+
+/* Short cuts that change no result are compiled only where flash is plentiful. */
+#define FOR_SPEED (SIZE_MAX > 0xFFFFFFFFu)
+
+#define ERROR_LIMIT 8191
 
 typedef struct {
     uint32_t offset;    /* of the unit's first weight */
@@ -44,6 +50,7 @@ struct dgann_fit {
     uint16_t visit;       /* within the sweep */
     uint8_t momentum_age; /* grows with each sweep that is kept, and shrinks when one is undone */
     uint8_t outputs_only, kernels;
+    uint8_t has_plain_scores; /* whether descent_scores.c can do the work */
 };
 
 static inline int16_t *weights_of(const dgann_fit *run, uint16_t u)
@@ -70,6 +77,23 @@ static inline int square_shift(const dgann_network *network)
     return bit_length(network->outputs >> 3);
 }
 
+static inline int32_t *block_of(const dgann_fit *run, size_t index)
+{
+    return run->blocks + index * run->block;
+}
+
+static inline size_t block_length(const dgann_fit *run, size_t start)
+{
+    const size_t left = (size_t)run->examples.rows - start;
+    return left < run->block ? left : run->block;
+}
+
+/* The hinge, with half the slope beyond one margin so that mislabelled rows count for less. */
+static inline int32_t shortfall(int32_t gap)
+{
+    return max32(0, min32(min32(gap, (gap + DGANN_MARGIN) >> 1), ERROR_LIMIT));
+}
+
 /* Returns `data`, or a copy in run->scratch if the examples need their reader. */
 static inline const int16_t *fetch(dgann_fit *run, const int16_t *data, size_t count)
 {
@@ -87,6 +111,9 @@ static inline const int16_t *source_column(dgann_fit *run, size_t source, size_t
     return fetch(run, run->examples.inputs + source * (size_t)run->examples.rows + start, count);
 }
 
+/* Works out a unit's sums for a block of rows, from its weights and sources. */
+void dgann_descent_sum(dgann_fit *run, int32_t *sums, uint16_t unit, size_t start, size_t count);
+
 /* Brings the cached sums and the loss up to date with the weights of units `first` to `last`. */
 void dgann_descent_update(dgann_fit *run, uint16_t first, uint16_t last);
 
@@ -94,6 +121,11 @@ void dgann_descent_update(dgann_fit *run, uint16_t first, uint16_t last);
  * errors, its gradient is the sum over outputs of r+^2 - r-^2, and its Gauss-Newton curvature that
  * of (r+ - r-)^2. Neither is divided by the radius yet. */
 void dgann_descent_differentiate(dgann_fit *run, uint16_t unit, int32_t radius);
+
+/* The two above, for one unit of a network with plain scores. */
+int dgann_descent_has_plain_scores(const dgann_fit *run);
+void dgann_descent_update_scores(dgann_fit *run, uint16_t unit);
+void dgann_descent_differentiate_scores(dgann_fit *run, uint16_t unit, int32_t radius);
 
 typedef enum {
     FLAT, /* no row's error depends on the unit, within the radius */

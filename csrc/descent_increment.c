@@ -14,6 +14,7 @@
 #define CURVATURE_BITS 15
 #define DAMPING_BITS 20 /* a bias is damped like a weight on a source of 2^10 */
 #define BIAS_ROOM 1024  /* the part of DGANN_FIT_MASS that weights leave for the bias */
+#define SPARSE_ROWS 4   /* picking out a row costs less than vectors spend on this many */
 #define PENALTY_BITS 16 /* fractional bits of the loss, where it is compared with penalties */
 
 /* Each row's gradient and curvature in 16 bits, and the shifts that restore their scale. */
@@ -59,6 +60,28 @@ static int scale_to_bits(int16_t *to, const int32_t *from, size_t rows, int bits
     const int32_t half = bits < CURVATURE_BITS ? ((int32_t)1 << down) >> 1 : 0;
     for (size_t r = 0; r < rows; r++) to[r] = (int16_t)((from[r] * up + half) >> down);
     return shift;
+}
+
+/* If few rows have a gradient or a curvature, moves theirs to the front and returns their numbers.
+ * The other rows add nothing to any sum. Otherwise returns NULL. */
+static const int32_t *keep_active_rows(quadratic_model *model, dgann_fit *run)
+{
+    int16_t *gradients = run->gradients, *curvatures = run->curvatures;
+    const size_t rows = model->count;
+    uint32_t active = 0;
+    for (size_t r = 0; r < rows; r++) active += (gradients[r] | curvatures[r]) != 0;
+    if (active > rows / SPARSE_ROWS) return NULL;
+    int32_t *numbers = run->wide_gradients;
+    for (size_t r = 0, kept = 0; kept < active; r++) {
+        numbers[kept] = (int32_t)r;
+        kept += (gradients[r] | curvatures[r]) != 0;
+    }
+    for (size_t i = 0; i < active; i++) {
+        gradients[i] = gradients[numbers[i]];
+        curvatures[i] = curvatures[numbers[i]];
+    }
+    model->count = active;
+    return numbers;
 }
 
 static int64_t total_of(const int16_t *column, size_t rows)
@@ -159,6 +182,7 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rad
     model.curvature_shift =
         shift - radius_bits - 1 +
         scale_to_bits(run->curvatures, run->wide_curvatures, model.count, CURVATURE_BITS);
+    const int32_t *active = FOR_SPEED ? keep_active_rows(&model, run) : NULL;
     model.curvature_total = total_of(model.curvatures, model.count);
     *outcome = model.curvature_total ? COMPLETE : FLAT;
     if (*outcome == FLAT) return;
@@ -172,7 +196,11 @@ static void increment(dgann_kernels kernels, dgann_fit *run, uint16_t u, int rad
     for (uint16_t left = unit->count; left; left--, j = j + 1 < unit->count ? j + 1 : 0) {
         const int32_t weight = weights[j], quant_step = quant_step_of(run, u, j);
         if (quant_step == 0) continue;
-        const int16_t *source = source_column(run, unit->first + j, 0, model.count);
+        const int16_t *source = source_column(run, unit->first + j, 0, (size_t)run->examples.rows);
+        if (active) {
+            for (size_t i = 0; i < model.count; i++) model.centred[i] = source[active[i]];
+            source = model.centred;
+        }
         const int64_t uncentred = dgann_dot(kernels, model.gradients, source, model.count);
         run->evaluations++;
         /* The L1 penalty keeps most zero weights at zero, and one dot product shows which. */

@@ -4,26 +4,6 @@
 #include "kernels.h"
 #include "vector.h"
 
-#define ERROR_LIMIT 8191
-#define ADD_IN_PAIRS (SIZE_MAX > 0xFFFFFFFFu) /* vectors multiply two sources as fast as one */
-
-static int32_t *block_of(const dgann_fit *run, size_t index)
-{
-    return run->blocks + index * run->block;
-}
-
-static size_t block_length(const dgann_fit *run, size_t start)
-{
-    const size_t left = (size_t)run->examples.rows - start;
-    return left < run->block ? left : run->block;
-}
-
-/* The hinge, with half the slope beyond one margin so that mislabelled rows count for less. */
-static int32_t shortfall(int32_t gap)
-{
-    return max32(0, min32(min32(gap, (gap + DGANN_MARGIN) >> 1), ERROR_LIMIT));
-}
-
 /* Turns the outputs' values, in consecutive blocks from `errors` on, into their errors. */
 static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t count)
 {
@@ -47,34 +27,28 @@ static void find_errors(dgann_fit *run, int32_t *errors, size_t start, size_t co
     }
     /* Each row's true score less the margin, which no other score should pass. */
     int32_t *ceilings = block_of(run, (size_t)unit_count(run->network) + outputs);
-    /* A block often holds just a few classes, as when the rows are sorted by class. */
-    int16_t lowest = (int16_t)outputs, highest = 0;
+    const size_t block = run->block;
     for (size_t r = 0; r < count; r++) {
-        ceilings[r] = -DGANN_MARGIN;
-        lowest = classes[r] < lowest ? classes[r] : lowest;
-        highest = classes[r] > highest ? classes[r] : highest;
+        int32_t *score = errors + (size_t)classes[r] * block + r;
+        *score -= DGANN_MARGIN; /* so the true class itself has no error */
+        ceilings[r] = *score;
     }
-    for (int16_t m = lowest < 0 ? 0 : lowest; m <= highest && m < (int16_t)outputs; m++) {
-        const int32_t *scores = errors + (size_t)m * run->block;
-        for (size_t r = 0; r < count; r++) ceilings[r] += scores[r] & -(int32_t)(classes[r] == m);
-    }
-    for (int16_t m = 0; m < (int16_t)outputs; m++, errors += run->block)
-        for (size_t r = 0; r < count; r++)
-            errors[r] = shortfall(errors[r] - ceilings[r]) & -(int32_t)(classes[r] != m);
+    for (uint16_t m = 0; m < outputs; m++, errors += block)
+        for (size_t r = 0; r < count; r++) errors[r] = shortfall(errors[r] - ceilings[r]);
 }
 
-static void sum_afresh(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)
+void dgann_descent_sum(dgann_fit *run, int32_t *sums, uint16_t u, size_t start, size_t count)
 {
     const dgann_unit *unit = &run->network->units[u];
     const int16_t *weights = weights_of(run, u);
     const int32_t bias = unit->bias;
     for (size_t r = 0; r < count; r++) sums[r] = bias;
-    const int16_t *waiting = NULL;
+    const int16_t *waiting = NULL; /* vectors multiply two sources as fast as one */
     int16_t waiting_weight = 0;
     for (size_t j = 0; j < unit->count; j++) {
         if (weights[j] == 0) continue;
         const int16_t *source = source_column(run, unit->first + j, start, count);
-        if (ADD_IN_PAIRS && waiting == NULL && source != run->scratch) {
+        if (FOR_SPEED && waiting == NULL && source != run->scratch) {
             waiting = source;
             waiting_weight = weights[j];
             continue;
@@ -110,7 +84,7 @@ static void propagate(dgann_fit *run, int32_t *errors, uint16_t first, uint16_t 
             for (size_t r = 0; r < count; r++) sums[r] = cached[r] + nudge;
             latest = sums;
         } else if (changed) {
-            sum_afresh(run, sums, u, start, count);
+            dgann_descent_sum(run, sums, u, start, count);
         } else {
             for (uint16_t from = first; from < changed_end; from++) {
                 const uint16_t j = (uint16_t)(network->inputs + from - unit->first);
@@ -151,14 +125,17 @@ static void update(dgann_kernels kernels, dgann_fit *run, uint16_t first, uint16
         }
     }
     run->loss = loss;
-    run->evaluations++;
 }
 
 DGANN_VECTORISED(update, (dgann_fit * run, uint16_t first, uint16_t last), (run, first, last))
 
 void dgann_descent_update(dgann_fit *run, uint16_t first, uint16_t last)
 {
-    update_dispatch((dgann_kernels)run->kernels, run, first, last);
+    run->evaluations++;
+    if (FOR_SPEED && run->has_plain_scores && first == last)
+        dgann_descent_update_scores(run, first);
+    else
+        update_dispatch((dgann_kernels)run->kernels, run, first, last);
 }
 
 static void differentiate(dgann_kernels kernels, dgann_fit *run, uint16_t unit, int32_t radius)
@@ -183,7 +160,6 @@ static void differentiate(dgann_kernels kernels, dgann_fit *run, uint16_t unit, 
             }
         }
     }
-    run->evaluations += 2;
 }
 
 DGANN_VECTORISED(differentiate, (dgann_fit * run, uint16_t unit, int32_t radius),
@@ -191,5 +167,9 @@ DGANN_VECTORISED(differentiate, (dgann_fit * run, uint16_t unit, int32_t radius)
 
 void dgann_descent_differentiate(dgann_fit *run, uint16_t unit, int32_t radius)
 {
-    differentiate_dispatch((dgann_kernels)run->kernels, run, unit, radius);
+    run->evaluations += 2;
+    if (FOR_SPEED && run->has_plain_scores)
+        dgann_descent_differentiate_scores(run, unit, radius);
+    else
+        differentiate_dispatch((dgann_kernels)run->kernels, run, unit, radius);
 }

@@ -1,6 +1,7 @@
 """The coordinate descent behind dgann_fit."""
 
 import math
+from dataclasses import replace
 from random import Random
 from statistics import fmean
 
@@ -15,6 +16,14 @@ from pydgann.core.descent import ERROR_LIMIT, MARGIN, Examples, Limits, Loss, st
 from pydgann.core.network import ONE, Activation, Network, Unit
 
 CASES = {"seed": st.integers(0, 2**32 - 1), "count": ROW_COUNTS, "loss": st.sampled_from(Loss)}
+
+
+def plain_classifier(network):
+    """One hidden layer, and linear scores of one scale. The core has a faster way to train these."""
+    hidden = (replace(unit, first=0, weights=unit.weights[: network.inputs]) for unit in network.hidden)
+    shift = network.outputs[0].shift
+    outputs = (replace(unit, activation=Activation.LINEAR, shift=shift) for unit in network.outputs)
+    return Network(network.inputs, tuple(hidden), tuple(outputs))
 
 
 def make_case(seed, count, loss):
@@ -58,11 +67,7 @@ def state(run):
     return run.network(), run.loss(), run.evaluations()
 
 
-@settings(max_examples=60)
-@given(**CASES, keep=st.booleans(), outputs_only=st.booleans())
-def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss, keep, outputs_only):
-    network, _, _, examples = make_case(seed, count, loss)
-    options = {"seed": seed, "keep_weights": keep, "outputs_only": outputs_only}
+def assert_matches_twin(network, examples, **options):
     twin, runs = start_descent(network, examples, backend="python", **options), []
     for name in kernel_names():
         with pytest.MonkeyPatch.context() as patch:
@@ -70,13 +75,41 @@ def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss,
             runs.append(start_descent(network, examples, backend="c", **options))
     sweep = len(network.units) + 1
     for visit in range(9 * sweep):
-        limits = any_limits(Random(seed), twin) if visit == 6 * sweep else None
+        limits = any_limits(Random(options["seed"]), twin) if visit == 6 * sweep else None
         for run in (twin, *runs):
             if limits:
                 run.constrain(*limits)
             run.step(1)
         assert [state(run) for run in runs] == [state(twin)] * len(runs)
     assert all((run.means(), run.curvatures()) == (twin.means(), twin.curvatures()) for run in runs)
+
+
+@settings(max_examples=60)
+@given(**CASES, keep=st.booleans(), outputs_only=st.booleans())
+def test_every_kernel_matches_the_twin_visit_by_visit(c_core, seed, count, loss, keep, outputs_only):
+    network, _, _, examples = make_case(seed, count, loss)
+    assert_matches_twin(network, examples, seed=seed, keep_weights=keep, outputs_only=outputs_only)
+
+
+@settings(max_examples=25)
+@given(seed=CASES["seed"], count=ROW_COUNTS, classes=st.sampled_from([5, 6, 9, 17]), keep=st.booleans())
+def test_a_classifier_of_many_classes_matches_the_twin(c_core, seed, count, classes, keep):
+    random = Random(seed)
+    network = plain_classifier(any_network(random, 2000, [1, 8, 10, 15], outputs=classes))
+    rows = any_rows(random, count, network.inputs)
+    labels = [[random.randrange(classes)] for _ in rows]
+    examples = Examples(by_column(rows), by_column(labels), count, Loss.HINGE)
+    assert_matches_twin(network, examples, seed=seed, keep_weights=keep)
+
+
+@pytest.mark.parametrize("classes", [2, 8])
+def test_skipping_the_rows_that_are_clear_of_the_margin_changes_nothing(c_core, classes):
+    random = Random(0)
+    labels = [[random.randrange(classes)] for _ in range(600)]
+    rows = [[ONE * (j == label) + random.randint(-900, 900) for j in range(classes)] for (label,) in labels]
+    outputs = (Unit((0,) * classes, 0, Activation.LINEAR, 0, 10),) * (classes if classes > 2 else 1)
+    examples = Examples(by_column(rows), by_column(labels), len(rows), Loss.HINGE)
+    assert_matches_twin(Network(classes, (), outputs), examples, seed=0)
 
 
 @given(**CASES)
