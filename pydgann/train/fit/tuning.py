@@ -58,6 +58,7 @@ class Tuning:
     hidden_per_output: int = 3  # at least
     dense_surplus: float = 1.2  # times the units that would fit
     bytes_per_sparse_unit: int = 10
+    output_links_per_byte: int = 3  # to start from, or many classes would train links that never fit
     dense_bits: tuple[int, ...] = (6, 5, 4, 3)  # wider weights gain nothing for classes
     linear_bits: tuple[int, ...] = (2,)  # narrower still, where no hidden layer compounds the error
     roomy_sparse_bits: int = 6

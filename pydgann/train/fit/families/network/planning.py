@@ -57,7 +57,8 @@ class Planner:
         widths = self._widths(most, room)
         fitting = sum(self._dense_bytes(hidden, widths[-1]) <= room for hidden in range(1, most + 1))
         dense = Recipe(self.basis, budget, room, min(most, int(fitting * tuning.dense_surplus) + 1), widths)
-        sparse = Recipe(self.basis, budget, room, max(4, min(most, room // tuning.bytes_per_sparse_unit + 2)))
+        linked = min(room // tuning.bytes_per_sparse_unit + 2, room * tuning.output_links_per_byte // outputs)
+        sparse = Recipe(self.basis, budget, room, max(4, min(most, linked)))
         return [dense, sparse] if fitting else [sparse]
 
     def _dense_bytes(self, hidden: int, bits: int) -> float:
