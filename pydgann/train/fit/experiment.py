@@ -26,13 +26,22 @@ class Experiment:
         self.weights = class_weights(dataset, settings.class_weight)
         tuning, effort, readings = task.tuning, settings.effort, dataset.readings
         budget = 0 if settings.max_bytes is None else settings.limit
-        self._most_in_fold = effort * max(tuning.training_rows, tuning.training_rows_per_byte * budget)
-        most = effort * min(tuning.refit_rows, tuning.refit_cells // readings.columns)
+        self._most_in_fold = effort * max(
+            tuning.training_rows,
+            tuning.training_rows_per_byte * budget,
+            tuning.training_rows_per_column * readings.columns,
+        )
+        affordable = max(
+            tuning.refit_cells // readings.columns, tuning.refit_rows_per_column * readings.columns
+        )
+        most = effort * min(tuning.refit_rows, affordable)
         self.all_rows = self._weighted(range(readings.rows), max(most, self._most_in_fold))
 
         parts = split.folds
         count = math.ceil(effort * tuning.validation_rows * len(parts) / readings.rows)
-        if self.weights or dataset.groups is not None or split.drifting:  # then folds differ much more
+        repeats = math.fsum(self.weights[int(label)] - 1 for label in dataset.targets) if self.weights else 0
+        is_weighty = repeats > tuning.weighty_share * readings.rows
+        if is_weighty or dataset.groups is not None or split.drifting:  # then folds differ much more
             count = len(parts)
         others = (sorted(chain(*parts[:i], *parts[i + 1 :])) for i in range(count))
         self.folds = [

@@ -15,6 +15,11 @@ class Tuning:
     training_rows_per_byte: int = 2  # or this many, for a large budget
     refit_rows: int = 40_000  # that the winner is refitted on
     refit_cells: int = 4_000_000
+    # A wide table has a weight for each column to learn, and so needs rows in proportion.
+    training_rows_per_column: int = 2
+    refit_rows_per_column: int = 8
+    # Where class weights add this share of the rows as repeats, folds differ much more, and all are used.
+    weighty_share: float = 0.02
 
     # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
