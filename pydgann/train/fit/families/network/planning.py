@@ -21,6 +21,10 @@ class Planner:
 
     def least_bytes(self, hidden: int) -> int:
         """The size of a token network that reads two inputs, which is nearly all code."""
+        return self._token_bytes(min(self.basis.count, 2), hidden, bits=4)
+
+    def _token_bytes(self, features: int, hidden: int, bits: int) -> int:
+        """The true size of a dense network of this shape, with made-up weights."""
 
         def neurons(count: int, width: int) -> list[Neuron]:
             signs = ([100 if (n + j) % 2 else -100 for j in range(width)] for n in range(count))
@@ -28,9 +32,9 @@ class Planner:
                 replace(Neuron.blank(width), weights=weights, bias=n << 18) for n, weights in enumerate(signs)
             ]
 
-        task, inputs = self.problem.task, list(range(min(self.basis.count, 2)))
+        task, inputs = self.problem.task, list(range(features))
         layers = Layers(inputs, neurons(hidden, len(inputs)), neurons(task.outputs, hidden or len(inputs)))
-        layers = with_grids(layers, 4, exact=task.needs_exact_scale)
+        layers = with_grids(layers, bits, exact=task.needs_exact_scale)
         return flash_bytes(deploy(layers, self.basis, task, narrow=True), self.problem.settings.chip)
 
     def linear(self, budget: int) -> list[Recipe]:
@@ -40,7 +44,7 @@ class Planner:
             return []
         room = spare + _TOKEN_UNIT_BYTES * self.problem.task.outputs
         sparse = Recipe(self.basis, budget, room, hidden=0)
-        dense = replace(sparse, widths=self._widths(0, room))
+        dense = replace(sparse, widths=self._linear_widths(budget, room))
         return [dense, sparse] if self._dense_bytes(0, dense.widths[-1]) <= 2 * room else [sparse]
 
     def relu(self, budget: int) -> list[Recipe]:
@@ -64,6 +68,18 @@ class Planner:
     def _dense_bytes(self, hidden: int, bits: int) -> float:
         layers = Layers.blank(self.basis.count, hidden, self.problem.task.outputs)
         return table_bytes(layers, bits, self.basis.feature_bytes)
+
+    def _linear_widths(self, budget: int, room: int) -> tuple[int, ...]:
+        """If the estimate was too hopeful, also the widest weights with which every input truly fits.
+
+        Each input may matter, and dropping just one costs a table that says which the others are.
+        """
+        tuning, widths = self.problem.task.tuning, self._widths(0, room)
+        offered = (bits for bits in tuning.dense_bits + tuning.linear_bits if bits <= widths[-1])
+        whole = next(
+            (bits for bits in offered if self._token_bytes(self.basis.count, 0, bits) <= budget), None
+        )
+        return widths if whole in (None, widths[-1]) else (*widths, whole)
 
     def _widths(self, hidden: int, room: int) -> tuple[int, ...]:
         """The widest weights at which all would fit, or else the narrowest."""
