@@ -9,6 +9,8 @@ from pydgann.core.network import WEIGHT_SHIFT, Activation, Network, Unit, unit_m
 
 HEAVIEST = MAX_MASS * 7 // 8  # leaves a unit room to move
 LARGEST_WEIGHT = 2**15 - 1
+_CRAMPED = MAX_MASS * 2 // 3  # a step down the L2 path may add half to a unit's mass
+_LEAST_SHIFT = 4
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Layers:
     inputs: list[int]  # which features of the basis are read
     hidden: list[Neuron]
     outputs: list[Neuron]
+    shift: int = WEIGHT_SHIFT  # the fractional bits of the outputs' weights
 
     @classmethod
     def blank(cls, inputs: int, hidden: int, outputs: int) -> "Layers":
@@ -110,25 +113,32 @@ class Layers:
         return sum(len(neuron.weights) - neuron.weights.count(0) for neuron in self.neurons)
 
     def with_neurons(self, neurons: list[Neuron]) -> "Layers":
-        return Layers(self.inputs, neurons[: len(self.hidden)], neurons[len(self.hidden) :])
+        return replace(self, hidden=neurons[: len(self.hidden)], outputs=neurons[len(self.hidden) :])
+
+    def with_room_to_grow(self) -> "Layers":
+        """The core limits a unit's L1 norm, which hundreds of inputs can reach. A linear network then gives
+        up a fractional bit. A hidden unit needs no such help, as its readers can grow instead."""
+        is_free = not self.hidden and not self.outputs[0].step and self.shift > _LEAST_SHIFT
+        if not is_free or all(unit_mass(each.bias, each.weights) < _CRAMPED for each in self.outputs):
+            return self
+        return replace(self, outputs=[each.scaled(0.5) for each in self.outputs], shift=self.shift - 1)
 
     def network(self) -> Network:
         """In the format that the core trains."""
 
-        def units(neurons: list[Neuron], activation: Activation, first: int) -> tuple[Unit, ...]:
+        def units(neurons: list[Neuron], activation: Activation, first: int, shift: int) -> tuple[Unit, ...]:
             return tuple(
-                Unit(tuple(neuron.weights), neuron.bias, activation, first, WEIGHT_SHIFT)
-                for neuron in neurons
+                Unit(tuple(neuron.weights), neuron.bias, activation, first, shift) for neuron in neurons
             )
 
-        outputs = units(self.outputs, Activation.LINEAR, len(self.inputs) if self.hidden else 0)
-        return Network(len(self.inputs), units(self.hidden, Activation.RELU, 0), outputs)
+        outputs = units(self.outputs, Activation.LINEAR, len(self.inputs) if self.hidden else 0, self.shift)
+        return Network(len(self.inputs), units(self.hidden, Activation.RELU, 0, WEIGHT_SHIFT), outputs)
 
     def keeping(self, inputs: Sequence[int], hidden: Sequence[int]) -> "Layers":
         """Only the inputs and the hidden units at these positions."""
         features = [self.inputs[j] for j in inputs]
         if not self.hidden:
-            return Layers(features, [], [neuron.keeping(inputs) for neuron in self.outputs])
+            return Layers(features, [], [neuron.keeping(inputs) for neuron in self.outputs], self.shift)
         outputs = [neuron.keeping(hidden) for neuron in self.outputs]
         return Layers(features if hidden else [], [self.hidden[h].keeping(inputs) for h in hidden], outputs)
 

@@ -8,7 +8,7 @@ from operator import ne
 
 from pydgann.core import MAX_SEED
 from pydgann.core.descent import MARGIN, Descent, Examples, Limits, Loss, start_descent
-from pydgann.core.network import evaluator
+from pydgann.core.network import WEIGHT_SHIFT, evaluator
 from pydgann.train.fit.basis import Basis
 from pydgann.train.fit.families.network.layers import Layers, Neuron
 from pydgann.train.fit.family import Context
@@ -49,7 +49,7 @@ class Trainer:
         self._runs: dict[tuple[int, ...], Descent] = {}  # at most one, by its shape
 
     def _run_for(self, layers: Layers, keep_weights: bool = True) -> Descent:
-        shape = (len(layers.hidden), *layers.inputs)
+        shape = (len(layers.hidden), layers.shift, *layers.inputs)
         if shape not in self._runs:
             self._seed = self._seed + 1 & MAX_SEED
             self._runs.clear()
@@ -67,6 +67,9 @@ class Trainer:
         return _read(self._run_for(layers, keep_weights=False), layers)
 
     def train(self, layers: Layers, sweeps: float, l2: float, l1: float = 0) -> Layers:
+        layers = layers.with_room_to_grow()
+        coarseness = 1 << WEIGHT_SHIFT - layers.shift
+        l2, l1 = l2 * coarseness * coarseness, l1 * coarseness
         layers = layers.with_neurons([neuron.trainable() for neuron in layers.neurons])
         weights = list(chain.from_iterable(neuron.weights for neuron in layers.neurons))
         strides = list(chain.from_iterable(neuron.strides for neuron in layers.neurons))
