@@ -40,7 +40,7 @@ def deploy(layers: Layers, basis: Basis, task: Task, *, narrow: bool) -> Pipelin
     first = len(offsets) if hidden else 0
     whole = _output_biases(biases, bias_bits)
     outputs = [Unit(tuple(w), bias, Activation.LINEAR, first) for w, bias in zip(weights, whole, strict=True)]
-    answer, outputs = task.rescaled(outputs, sum_scale / (1 << WEIGHT_SHIFT))
+    answer, outputs = task.rescaled(outputs, sum_scale / (1 << layers.shift))
     return Pipeline(encoding, Network(len(offsets), tuple(hidden), tuple(outputs)), answer)
 
 
