@@ -68,8 +68,8 @@ def without_sources(
     unit_bytes = (len(layers.inputs) + len(layers.outputs)) * bits / 8 + _UNIT_BYTES
     parts = ranked(layers.first_layer, input_bytes, False)
     if layers.hidden:
-        # The last unit stays, since without it no input would be read either.
-        parts += sorted(ranked(layers.outputs, unit_bytes * unit_discount, True))[:-1]
+        units = sorted(ranked(layers.outputs, unit_bytes * unit_discount, True))
+        parts += units[:-1] if layers.inputs else units  # the last unit would take every input with it
     inputs, hidden = list(range(len(layers.inputs))), list(range(len(layers.hidden)))
     for _, is_hidden, j in sorted(parts):
         (hidden if is_hidden else inputs).remove(j)
