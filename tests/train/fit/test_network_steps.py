@@ -6,7 +6,8 @@ from random import Random
 import pytest
 from support.tables import CONTEXT, all_rows, rings, waves
 
-from pydgann.core.network import evaluator
+from pydgann.core.descent import MARGIN, MAX_MASS
+from pydgann.core.network import WEIGHT_SHIFT, evaluator
 from pydgann.data.training import build_dataset
 from pydgann.pipeline import Pipeline
 from pydgann.train.features import Features
@@ -84,6 +85,26 @@ def test_pruning_drops_the_column_of_noise_first():
     assert sparser.connections <= layers.connections - 12
     assert table_bytes(sparser, None, 3) < table_bytes(layers, None, 3)
     assert sparser.inputs == [0, 1]
+
+
+def test_pruning_keeps_the_last_hidden_unit_while_an_input_can_go():
+    _, _, layers = trained(rings(400), 1)
+    pruned = without_sources(layers, 1, 6, 3, unit_discount=10**12)
+    assert (len(pruned.inputs), len(pruned.hidden)) == (2, 1)
+
+
+def test_a_wide_linear_network_trains_past_the_cores_limit_on_mass():
+    random = Random(0)
+    X = [[random.randrange(-99, 100) for _ in range(600)] for _ in range(2000)]
+    basis, trainer, layers = trained((X, [sum(row) > 0 for row in X]), 0)
+    for _ in range(2):
+        layers = trainer.train(layers, 10, l2=0.3)
+    assert sum(map(abs, layers.outputs[0].weights)) << WEIGHT_SHIFT - layers.shift > MAX_MASS
+    rows, layers = trainer.rows, on_grids(layers, 6, trainer.rows.task)
+    wanted = Pipeline(basis.training, layers.network(), rows.task.answer)
+    given = deploy(layers, basis, rows.task, narrow=False)
+    assert rows.task.error(rows.answers(wanted), rows.answers(given)) <= 0.01 * len(rows)
+    assert given.answer.margin == round(MARGIN * 2**layers.shift / (layers.outputs[0].step * basis.gain))
 
 
 def test_pruning_keeps_each_units_mean_sum():
