@@ -1,6 +1,6 @@
 """How `fit` scales, and what it gains from vector kernels, threads and the C core.
 
-python benchmarks/speed.py [kernels|threads|scale|fallback|interfaces ...]
+python benchmarks/speed.py [kernels|threads|scale|classes|fallback|interfaces ...]
 """
 
 import argparse
@@ -143,6 +143,20 @@ def scale() -> None:
     print_table(["Rows x columns", "Seconds", "CPU seconds", "Peak MB"], rows)
 
 
+def classes() -> None:
+    """5,000 rows of 16 columns, in a cloud for each class. The budget holds a linear model of them."""
+    rows: list[list[object]] = []
+    for count, budget in ((5, 2048), (20, 2048), (100, 2048), (100, 8192), (500, 8192)):
+        random = np.random.default_rng(0)
+        centres, y = random.normal(size=(count, 16)), random.permutation(10_000) % count
+        X = (centres[y] + 0.7 * random.normal(size=(len(y), 16))).round(3)
+        start = time.process_time()
+        model = pydgann.fit(X[:5000], y[:5000], max_bytes=budget, task="classes", jobs=1)
+        cpu, score = time.process_time() - start, model.score(X[5000:], y[5000:])
+        rows.append([count, f"{budget:,}", f"{cpu:.1f}", f"{cpu / count:.2f}", f"{score:.1%}"])
+    print_table(["Classes", "Budget, B", "CPU seconds", "For each class", "Accuracy"], rows)
+
+
 def fallback() -> None:
     X, y = digits(1000)
     tasks = {
@@ -178,7 +192,7 @@ def interfaces() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (kernels, threads, scale, fallback, interfaces)}
+    parts = {part.__name__: part for part in (kernels, threads, scale, classes, fallback, interfaces)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", type=parts.__getitem__)
     for part in parser.parse_args().parts or parts.values():
