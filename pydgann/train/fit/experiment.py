@@ -39,9 +39,7 @@ class Experiment:
 
         parts = split.folds
         count = math.ceil(effort * tuning.validation_rows * len(parts) / readings.rows)
-        repeats = math.fsum(self.weights[int(label)] - 1 for label in dataset.targets) if self.weights else 0
-        is_weighty = repeats > tuning.weighty_share * readings.rows
-        if is_weighty or dataset.groups is not None or split.drifting:  # then folds differ much more
+        if self.weights or dataset.groups is not None or split.drifting:  # then folds differ much more
             count = len(parts)
         others = (sorted(chain(*parts[:i], *parts[i + 1 :])) for i in range(count))
         self.folds = [

@@ -18,8 +18,6 @@ class Tuning:
     # A wide table has a weight for each column to learn, and so needs rows in proportion.
     training_rows_per_column: int = 2
     refit_rows_per_column: int = 8
-    # Where class weights add this share of the rows as repeats, folds differ much more, and all are used.
-    weighty_share: float = 0.02
 
     # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates

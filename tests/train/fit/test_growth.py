@@ -1,4 +1,4 @@
-"""Tables of very many columns or classes."""
+"""Tables of very many columns."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from pydgann.train.fit.experiment import Experiment
 from pydgann.train.fit.families.linear import Linear
 from pydgann.train.fit.settings import Settings
 from pydgann.train.fit.tasks import task_for
-from pydgann.train.fit.validation import FOLDS, split
+from pydgann.train.fit.validation import split
 
 pytestmark = pytest.mark.usefixtures("c_core")
 
@@ -32,11 +32,3 @@ def test_a_wide_table_keeps_rows_in_proportion_to_its_columns():
     X = np.random.default_rng(0).integers(256, size=(600, 100))
     found = experiment_on(X, X[:, 0] > 127, training_rows=10, refit_cells=1000)
     assert (len(found.folds[0].training), len(found.all_rows)) == (200, 600)
-
-
-@pytest.mark.parametrize(("classes", "folds"), [(3, FOLDS), (200, 1)])
-def test_a_rare_class_calls_for_every_fold_only_where_it_weighs_much(classes, folds):
-    y = np.repeat(range(classes), [3000 // classes // 7, *[3000 // classes] * (classes - 1)])
-    found = experiment_on(np.random.default_rng(0).integers(256, size=(len(y), 3)), y)
-    assert max(found.weights) > 2
-    assert len(found.folds) == folds
