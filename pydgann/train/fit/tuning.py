@@ -15,6 +15,9 @@ class Tuning:
     training_rows_per_byte: int = 2  # or this many, for a large budget
     refit_rows: int = 40_000  # that the winner is refitted on
     refit_cells: int = 4_000_000
+    # A wide table has a weight for each column to learn, and so needs rows in proportion.
+    training_rows_per_column: int = 2
+    refit_rows_per_column: int = 8
 
     # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
@@ -59,6 +62,7 @@ class Tuning:
     hidden_per_output: int = 3  # at least
     dense_surplus: float = 1.2  # times the units that would fit
     bytes_per_sparse_unit: int = 10
+    output_links_per_byte: int = 3  # to start from, or many classes would train links that never fit
     dense_bits: tuple[int, ...] = (6, 5, 4, 3)  # wider weights gain nothing for classes
     linear_bits: tuple[int, ...] = (2,)  # narrower still, where no hidden layer compounds the error
     roomy_sparse_bits: int = 6
