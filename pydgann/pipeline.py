@@ -4,6 +4,7 @@ from array import array
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
+from pydgann.bodies.curves import Curves
 from pydgann.bodies.tree import Tree
 from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.core.network import Network, evaluator
@@ -27,7 +28,7 @@ class Body(Protocol):
         """A network with exactly the same outputs. Predicting, `show` and refining on the chip use it."""
 
 
-BODIES: tuple[type[Body], ...] = (Network, Tree)
+BODIES: tuple[type[Body], ...] = (Network, Tree, Curves)
 
 
 @dataclass(frozen=True)

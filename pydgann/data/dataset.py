@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydgann.core.encoding import ErrorCode, Readings
 from pydgann.data.cell import Label
@@ -31,6 +32,17 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what the user should be told, such as columns that were left out
     error_codes: tuple[ErrorCode, ...] = ()
     doubt: Doubt | None = field(default=None, compare=False)
+    more_targets: "tuple[tuple[str, array[float]], ...]" = ()  # the name and numbers of each after the first
+
+    @property
+    def target_columns(self) -> "list[tuple[str, array[Any]]]":
+        return [(self.target, self.targets), *self.more_targets]
+
+    @property
+    def truth(self) -> Sequence[Any]:
+        """Each row's target, or a tuple of them if there are several."""
+        columns = [values for _, values in self.target_columns]
+        return list(zip(*columns, strict=True)) if self.more_targets else self.targets
 
     def select(self, rows: Sequence[int]) -> "Dataset":
         """These rows, in this order. A row may come more than once."""
@@ -38,5 +50,8 @@ class Dataset:
             self,
             readings=self.readings.select(rows),
             targets=array(self.targets.typecode, map(self.targets.__getitem__, rows)),
+            more_targets=tuple(
+                (name, array("d", map(values.__getitem__, rows))) for name, values in self.more_targets
+            ),
             groups=self.groups and array("i", map(self.groups.__getitem__, rows)),
         )

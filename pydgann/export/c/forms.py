@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from pydgann.export.c.constant import constant_forms
+from pydgann.export.c.curves import curve_forms
 from pydgann.export.c.error_codes import with_error_codes
 from pydgann.export.c.network.forms import network_forms
 from pydgann.export.c.stage import Chip, Form, form_bytes
@@ -10,7 +11,12 @@ from pydgann.export.c.tree import tree_forms
 from pydgann.pipeline import Pipeline
 
 # Each yields the forms that it has for a pipeline, if any. The last has some for every pipeline.
-WRITERS: tuple[Callable[[Pipeline], Iterator[Form]], ...] = (constant_forms, tree_forms, network_forms)
+WRITERS: tuple[Callable[[Pipeline], Iterator[Form]], ...] = (
+    constant_forms,
+    tree_forms,
+    curve_forms,
+    network_forms,
+)
 
 
 def smallest_form(pipeline: Pipeline, chip: Chip) -> Form:

@@ -20,6 +20,7 @@ from random import Random
 
 from pydgann.core.encoding import InputType, Missing
 from pydgann.export.c.constant import Constant
+from pydgann.export.c.curves import KNOT_BITS, LoneCurve, LoneReading, SummedCurves
 from pydgann.export.c.encoder import KINDS, READING_TYPES, Encoder
 from pydgann.export.c.error_codes import Mended, Span
 from pydgann.export.c.header import PORTABILITY
@@ -159,6 +160,28 @@ def tree_forms(random: Random) -> Iterator[TreeForm]:
                 yield TreeForm(replace(layout, dropped_bits=dropped), [Node(0, 0, -1, -1)] * nodes, leaves)
 
 
+def curve_forms(random: Random) -> Iterator[Form]:
+    """Most constants are large and odd, since those take the most code."""
+
+    def constant(bits: int) -> int:
+        return random.choice([-1, 1]) * (random.getrandbits(random.choice([bits] * 7 + [3, 8])) | 1)
+
+    choices = itertools.product(InputType, Missing, (False, True), (0, *KNOT_BITS), (0, 1), (-1, 1))
+    for input_type, missing, log, bits, has_offset, direction in choices:
+        scale = direction * count(random, 0, input_type.scales[1])
+        rules = (random.choice([2**15 - 1, random.randint(256, 2**15 - 1)]), 1, missing, log)
+        reading = LoneReading(
+            input_type, "levels", {}, 1, scale, 0, *rules, constant(29), count(random, 0, 15)
+        )
+        bias, slope, first = map(constant, (31, 15, 15))
+        knots: list[tuple[int, ...]] = [(1, 1)] * count(random, 1, 400) if bits else []
+        shifts = (count(random, 0, 8), count(random, 1, 15))
+        yield LoneCurve(reading, bias, slope, first, knots, bits or 8, *shifts, has_offset * constant(30))
+    for bits, sums in itertools.product(KNOT_BITS, (1, count(random, 2, 255))):
+        encoder = Encoder(InputType.UINT8, "copy", {}, count(random, 1, 50))
+        yield SummedCurves(encoder, {}, [(1,) * 4] * sums, [(1,) * 5], [(1, 1)], bits)
+
+
 def source(form: Form, name: str) -> str:
     """The form's code, called as in the definition of its size."""
     reading, parts = InputType.UINT8, []
@@ -233,6 +256,8 @@ def drawn(samples: int, random: Random) -> Iterator[Form]:
             yield from mended_forms(random)
             yield from tree_forms(random)
     yield from (Constant("int32_t", sign * (3**bits + 1), []) for sign in (1, -1) for bits in range(20))
+    for _ in range(samples):
+        yield from curve_forms(random)
 
 
 def code_digest() -> str:

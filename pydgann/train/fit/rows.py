@@ -9,20 +9,20 @@ from pydgann.core.encoding import Encoding, Readings, encoder
 from pydgann.data.dataset import Dataset
 from pydgann.data.sampling import spread
 from pydgann.pipeline import Pipeline
-from pydgann.train.fit.tasks import Task
+from pydgann.train.fit.tasks import Task, Truth
 
 
 @dataclass(frozen=True)
 class Rows:
     readings: Readings
-    truth: Sequence[float]  # class indices, or numbers in the user's unit
+    truth: Truth  # numbers are in the user's unit
     task: Task
     backend: str
 
     @classmethod
     def of(cls, dataset: Dataset, rows: Sequence[int], task: Task, backend: str) -> "Rows":
         part = dataset.select(rows)
-        return cls(part.readings, part.targets, task, backend)
+        return cls(part.readings, part.truth, task, backend)
 
     def __len__(self) -> int:
         return self.readings.rows
@@ -38,11 +38,15 @@ class Rows:
         inputs = encoder(encoding, self.backend).encode(self.readings)
         return Examples(inputs, self.task.targets(self.truth), len(self), self.task.loss)
 
-    def answers(self, pipeline: Pipeline) -> Sequence[float]:
+    def answers(self, pipeline: Pipeline) -> Truth:
         return self.task.answers(pipeline.answer, pipeline.codes(self.readings, self.backend))
 
     def error(self, pipeline: Pipeline) -> float:
         return self.task.error(self.truth, self.answers(pipeline))
+
+    def largest_error(self, pipeline: Pipeline) -> float:
+        """Of a model of numbers, in the user's unit."""
+        return self.task.assess(self.truth, self.answers(pipeline)).largest_error or 0.0
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pydgann import core
-from pydgann.checks import one_of, whole_number
+from pydgann.checks import one_of, real_number, require, whole_number
 from pydgann.export.c.stage import Chip
 from pydgann.export.chips import DEFAULT_CHIP
 
@@ -24,12 +24,16 @@ class Settings:
     class_weight: str = "auto"
     no_multiply: bool = False
     backend: str | None = None
+    max_error: float | None = None
     chip: Chip = DEFAULT_CHIP
     retuned: Mapping[str, Any] = field(default_factory=dict)  # fields of Tuning to change, for experiments
 
     def __post_init__(self) -> None:
         if self.max_bytes is not None:
             self.max_bytes = whole_number("max_bytes", self.max_bytes, 0, 2**31)
+        if self.max_error is not None:
+            self.max_error = real_number("max_error", self.max_error)
+            require(self.max_error > 0, f"max_error must be above 0, not {self.max_error:g}")
         self.seed = whole_number("seed", self.seed, 0, core.MAX_SEED)
         self.effort = whole_number("effort", self.effort, 1, 100)
         one_of("class_weight", self.class_weight, CLASS_WEIGHTS)

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import ne, sub
 from typing import Any, ClassVar
@@ -18,6 +18,8 @@ from pydgann.data.schema.answers import Codes
 from pydgann.scores import Scores, score_numbers
 from pydgann.train.features import quantity
 from pydgann.train.fit.tuning import FOR_CLASSES, FOR_NUMBERS, Tuning
+
+Truth = Sequence[Any]  # for each row: a class index, a number, or a tuple of several numbers
 
 
 @dataclass(frozen=True)
@@ -33,25 +35,25 @@ class Task(ABC):
     def outputs(self) -> int: ...
 
     @abstractmethod
-    def targets(self, truth: Sequence[float]) -> "array[int]":
+    def targets(self, truth: Truth) -> "array[int]":
         """The right answers, as the core's loss takes them."""
 
     @abstractmethod
-    def answers(self, answer: Answer, codes: Codes) -> Sequence[float]:
+    def answers(self, answer: Answer, codes: Codes) -> Truth:
         """A model's answers, in the terms of the truth."""
 
     @abstractmethod
-    def assess(self, truth: Sequence[float], answers: Sequence[float]) -> Scores: ...
+    def assess(self, truth: Truth, answers: Truth) -> Scores: ...
 
     @abstractmethod
-    def error(self, truth: Sequence[float], answers: Sequence[float]) -> float:
+    def error(self, truth: Truth, answers: Truth) -> float:
         """What candidates are ranked by, summed over the rows."""
 
     @abstractmethod
-    def worst_error(self, truth: Sequence[float]) -> float:
+    def worst_error(self, truth: Truth) -> float:
         """The error that a score of 0 stands for."""
 
-    def constant_error(self, truth: Sequence[float]) -> float:
+    def constant_error(self, truth: Truth) -> float:
         """The error of always giving the best single answer."""
         return self.worst_error(truth)
 
@@ -77,22 +79,22 @@ class Classification(Task):
     def outputs(self) -> int:
         return len(self.answer.labels) if len(self.answer.labels) > 2 else 1
 
-    def targets(self, truth: Sequence[float]) -> "array[int]":
+    def targets(self, truth: Truth) -> "array[int]":
         return array("h", map(int, truth))
 
-    def answers(self, answer: Answer, codes: Codes) -> Sequence[float]:
+    def answers(self, answer: Answer, codes: Codes) -> Truth:
         return codes[0]
 
-    def assess(self, truth: Sequence[float], answers: Sequence[float]) -> Scores:
+    def assess(self, truth: Truth, answers: Truth) -> Scores:
         return self.answer.assess([truth], [list(map(int, answers))])
 
-    def error(self, truth: Sequence[float], answers: Sequence[float]) -> float:
+    def error(self, truth: Truth, answers: Truth) -> float:
         return float(sum(map(ne, answers, truth)))
 
-    def worst_error(self, truth: Sequence[float]) -> float:
+    def worst_error(self, truth: Truth) -> float:
         return len(truth)
 
-    def constant_error(self, truth: Sequence[float]) -> float:
+    def constant_error(self, truth: Truth) -> float:
         return len(truth) - max(Counter(truth).values())
 
     def standard_error(self, error: float, rows: int) -> float:
@@ -104,50 +106,74 @@ class Classification(Task):
 
 @dataclass(frozen=True)
 class Regression(Task):
-    """The error is the sum of squared misses, in the user's unit."""
+    """The error is the sum of squared misses. Each target's count in its own standard deviations."""
 
     answer: Numbers
+    spreads: tuple[float, ...]  # of each target, over the whole table
 
     loss = Loss.SQUARED_ERROR
     needs_exact_scale = True
 
     @property
     def outputs(self) -> int:
-        return 1
+        return len(self.spreads)
 
-    def targets(self, truth: Sequence[float]) -> "array[int]":
-        (scale,) = self.answer.quantities
-        return array("h", [round(math.ldexp(value, scale.shift)) - scale.offset for value in truth])
+    def columns(self, truth: Truth) -> Sequence[Sequence[float]]:
+        """One for each target."""
+        return [truth] if self.outputs == 1 else list(zip(*truth, strict=True))
 
-    def answers(self, answer: Answer, codes: Codes) -> Sequence[float]:
-        numbers: list[float] = answer.decode(codes)[0]
-        return numbers
+    def targets(self, truth: Truth) -> "array[int]":
+        steps = array("h")
+        for scale, column in zip(self.answer.quantities, self.columns(truth), strict=True):
+            steps.extend([round(math.ldexp(value, scale.shift)) - scale.offset for value in column])
+        return steps
 
-    def assess(self, truth: Sequence[float], answers: Sequence[float]) -> Scores:
-        return score_numbers([truth], [answers])
+    def answers(self, answer: Answer, codes: Codes) -> Truth:
+        columns: list[list[float]] = answer.decode(codes)
+        return columns[0] if self.outputs == 1 else list(zip(*columns, strict=True))
 
-    def error(self, truth: Sequence[float], answers: Sequence[float]) -> float:
-        return math.fsum([miss * miss for miss in map(sub, answers, truth)])
+    def assess(self, truth: Truth, answers: Truth) -> Scores:
+        return score_numbers(self.columns(truth), self.columns(answers))
 
-    def worst_error(self, truth: Sequence[float]) -> float:
-        mean = math.fsum(truth) / len(truth)
-        return math.fsum((value - mean) * (value - mean) for value in truth)
+    def error(self, truth: Truth, answers: Truth) -> float:
+        pairs = zip(self.columns(answers), self.columns(truth), strict=True)
+        return self._total(math.fsum([miss * miss for miss in map(sub, *pair)]) for pair in pairs)
+
+    def worst_error(self, truth: Truth) -> float:
+        return self._total(map(_variation, self.columns(truth)))
 
     def standard_error(self, error: float, rows: int) -> float:
         return error * math.sqrt(2 / rows)
 
     def rescaled(self, outputs: list[Unit], scale: float) -> tuple[Answer, list[Unit]]:
         """A sum that is finer than training's is shifted down to it; a coarser one coarsens the answer."""
-        (output,), (trained,) = outputs, self.answer.quantities
         finer, coarser = max(0, int(1 / scale).bit_length() - 1), max(0, int(scale).bit_length() - 1)
-        offset, remainder = divmod(trained.offset, 1 << coarser)
-        bias = output.bias + round(remainder / (1 << coarser)) + (1 << finer >> 1)  # the shift rounds down
-        answer = Numbers((replace(trained, shift=trained.shift - coarser, offset=offset),))
-        return answer, [replace(output, bias=clamp(bias, OUTPUT_LIMIT), shift=finer)]
+        quantities, units = [], []
+        for output, trained in zip(outputs, self.answer.quantities, strict=True):
+            offset, remainder = divmod(trained.offset, 1 << coarser)
+            bias = output.bias + round(remainder / (1 << coarser)) + (1 << finer >> 1)  # >> rounds down
+            quantities.append(replace(trained, shift=trained.shift - coarser, offset=offset))
+            units.append(replace(output, bias=clamp(bias, OUTPUT_LIMIT), shift=finer))
+        return replace(self.answer, quantities=tuple(quantities)), units
+
+    def _total(self, squares: Iterable[float]) -> float:
+        """Of a sum of squares for each target."""
+        return math.fsum(each / spread / spread for each, spread in zip(squares, self.spreads, strict=True))
+
+
+def _variation(values: Sequence[float]) -> float:
+    mean = math.fsum(values) / len(values)
+    return math.fsum((value - mean) * (value - mean) for value in values)
 
 
 def task_for(dataset: Dataset, retuned: Mapping[str, Any]) -> Task:
     if dataset.labels is not None:
         return Classification(Classes(dataset.target, dataset.labels), replace(FOR_CLASSES, **retuned))
-    answer = Numbers((quantity(dataset.target, min(dataset.targets), max(dataset.targets)),))
-    return Regression(answer, replace(FOR_NUMBERS, **retuned))
+    columns = dataset.target_columns
+    quantities = tuple(quantity(name, min(values), max(values)) for name, values in columns)
+    # No spread counts as less than a step of the answer, which also serves a target that never varies.
+    spreads = tuple(
+        max(math.sqrt(_variation(values) / len(values)), math.ldexp(1, -scale.shift))
+        for (_, values), scale in zip(columns, quantities, strict=True)
+    )
+    return Regression(Numbers(quantities), replace(FOR_NUMBERS, **retuned), spreads)

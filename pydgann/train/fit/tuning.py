@@ -87,6 +87,21 @@ class Tuning:
     tree_as_good_within: float = 0.25  # standard errors, for a smaller tree
     tree_refit_rows: int = 20_000
 
+    # Piecewise-linear curves. Noise and tolerances are in steps of a target, which spans about 8,000.
+    most_curves: int = 48  # more would take longer than all other candidates together
+    most_knots: int = 768  # each is a hidden unit, of which a network holds about 1,000
+    spline_cells: int = 100_000  # rows times curves. A curve has few parameters, and gains little from more
+    spline_knots: int = 32  # enough for what noise lets a curve show
+    spline_caution: float = 1.4  # times the degrees of freedom, since plain GCV tends to follow the noise
+    quiet_noise: float = 100  # below this, what those knots leave may be detail, and more are tried
+    detailed_knots: int = 512  # for all curves together
+    backfitting_sweeps: int = 20
+    backfitting_gain: float = 0.02  # of the squared error, for a sweep to earn another
+    noise_share: float = 0.1  # a tolerance below this share of the noise changes no score
+    least_tolerance: float = 0.06  # a quarter of the answer's last bit
+    tolerance_precision: float = 1.03  # the ratio at which bisection ends. Knots go as its root
+    spare_rows: float = 0.1  # for each knot, that large bends or long gaps may take so that all are finer
+
     # The regularisation path.
     l2: float = 1.2  # to start from, on up to 16 inputs
     hidden_l2: float = 1.2  # times that, for a ReLU network
