@@ -9,7 +9,7 @@ from typing import Any
 from pydgann import core
 from pydgann.data.dataset import Dataset
 from pydgann.data.training import build_dataset
-from pydgann.errors import Interrupted
+from pydgann.errors import InputError, Interrupted
 from pydgann.model import Model
 from pydgann.train.fit.families import FAMILIES
 from pydgann.train.fit.family import Family
@@ -17,7 +17,9 @@ from pydgann.train.fit.probes import hopeless_rows, settle_doubt
 from pydgann.train.fit.search import Search
 from pydgann.train.fit.settings import DEFAULT_EFFORT, Settings
 from pydgann.train.fit.validation import split
+from pydgann.train.fit.within import SearchWithin
 from pydgann.train.workers import start_workers
+from pydgann.wording import option
 
 Callback = Callable[[int, int, Model | None], bool | None]
 
@@ -27,6 +29,7 @@ def fit(
     y: Any,
     *,
     max_bytes: int | None = None,
+    max_error: float | None = None,
     seed: int = 0,
     effort: int = DEFAULT_EFFORT,
     task: str | None = None,
@@ -50,6 +53,8 @@ def fit(
     array or a DataFrame. `model.report` has the results on held-out rows. One seed and effort give one
     model, whatever `jobs`, `executor` and `backend` are.
 
+    y:            a label or a number for each row, or several numbers, which then share the model
+    max_error:    for numbers, asks for the smallest model whose largest error is at most this
     effort:       scales the work, from 1 up
     task:         "classes" or "numbers"; by default, y's values tell
     group:        a column, or an entry for each row, that names runs to hold out whole
@@ -75,7 +80,7 @@ def fit(
         missing=missing,
         input_type=input_type,
     )
-    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend)
+    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend, max_error)
     return fit_dataset(dataset, settings, jobs=jobs, executor=executor, callback=callback, progress=progress)
 
 
@@ -90,13 +95,19 @@ def fit_dataset(
     progress: bool = True,
 ) -> Model:
     """`fit`, for a table that has been read already."""
+    if settings.max_error is not None and dataset.labels is not None:
+        raise InputError(
+            f"{option('max_error')} is for numbers, but the target, {dataset.target!r}, holds classes. "
+            f"If they are amounts, pass {option('task', 'numbers')}"
+        )
+    kind = Search if settings.max_error is None else SearchWithin
     with start_workers(jobs, executor, core.backend(settings.backend)) as workers, _bar(progress) as show:
         search = None
         try:
             dataset = settle_doubt(dataset, settings, workers)
             folds = split(dataset)
             set_aside = hopeless_rows(dataset, settings, folds, workers)
-            search = Search(dataset, settings, families, workers, folds, set_aside)
+            search = kind(dataset, settings, families, workers, folds, set_aside)
             for done, planned in search.steps():
                 show(done, planned)
                 if callback and callback(done, planned, model := search.model()) and model is not None:

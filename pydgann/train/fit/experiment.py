@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Set
+from functools import cached_property
 from itertools import chain
 
 from pydgann import core
@@ -51,6 +52,11 @@ class Experiment:
         return Rows.of(
             self.dataset, sample(self.dataset, rows, None, _MOST_REPORTED_ROWS), self.task, self._backend
         )
+
+    @cached_property
+    def whole_table(self) -> Rows:
+        """Every row, since the largest error may be on any."""
+        return Rows(self.dataset.readings, self.dataset.truth, self.task, self._backend)
 
     def _weighted(self, rows: Iterable[int], most: int) -> Rows:
         if self._set_aside:

@@ -21,7 +21,7 @@ _FEWEST_COMPLETE_ROWS = 20
 
 
 def _probe(dataset: Dataset, settings: Settings, folds: Split, workers: Workers) -> Search:
-    quick = replace(settings, max_bytes=_PROBE_BYTES, effort=1, no_multiply=False)
+    quick = replace(settings, max_bytes=_PROBE_BYTES, max_error=None, effort=1, no_multiply=False)
     search = Search(dataset, quick, FAMILIES, workers, folds)
     search.try_candidates()
     return search

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from pydgann.pipeline import Pipeline
 from pydgann.report import Report, Trial
@@ -74,9 +75,14 @@ def uselessness(experiment: Experiment, choice: Result, delivered: Pipeline) -> 
     return None
 
 
+def largest_error(experiment: Experiment, choice: Result, delivered: Pipeline) -> float:
+    """What the report of this model of numbers would give."""
+    return _with_largest_error(experiment, _held_out_scores(experiment, choice), delivered).largest_error or 0
+
+
 def _held_out_scores(experiment: Experiment, choice: Result) -> Scores:
-    truth: list[float] = []
-    answers: list[float] = []
+    truth: list[Any] = []
+    answers: list[Any] = []
     for pipeline, part in zip(choice.folds, experiment.split.folds, strict=False):
         rows = experiment.as_they_are(part)
         truth += rows.truth
@@ -91,7 +97,7 @@ def _with_largest_error(experiment: Experiment, held_out: Scores, delivered: Pip
     """
     if held_out.typical_error is None or held_out.largest_error is None:
         return held_out
-    rows = experiment.as_they_are(range(experiment.dataset.readings.rows))
+    rows = experiment.whole_table
     own = experiment.task.assess(rows.truth, rows.answers(delivered))
     assert own.typical_error is not None and own.largest_error is not None
     is_overfitted = (

@@ -57,8 +57,7 @@ class Search:
 
     def steps(self) -> Iterator[tuple[int, int]]:
         """Runs the search, and gives (steps done, steps planned so far) after each."""
-        unlimited = self._settings.max_bytes is None
-        for _ in self._try_all_budgets() if unlimited else self._try_budget(self._settings.limit):
+        for _ in self._try_budgets():
             yield len(self._results), len(self._plan) + 1
         choice = self._choice()
         if choice is None:
@@ -91,6 +90,10 @@ class Search:
         if latest := self._latest:
             found = replace(found, latest=Latest(latest.rows, latest.score, latest.baseline))
         return Model(self._dataset.schema, pipeline, found, self._settings.backend)
+
+    def _try_budgets(self) -> Iterator[None]:
+        unlimited = self._settings.max_bytes is None
+        return self._try_all_budgets() if unlimited else self._try_budget(self._settings.limit)
 
     def _try_all_budgets(self) -> Iterator[None]:
         """Up for as long as the budget limits the winner, then down for as long as a smaller one wins."""
@@ -143,13 +146,15 @@ class Search:
         choice = self._choice()
         return choice is not None and choice.flash_bytes > self._tuning.binding_share * budget
 
+    def _refits(self, choice: Result) -> list[Pipeline]:
+        """The attempts on all rows that gave a model, in their order."""
+        rows, attempts = self.experiment.all_rows, range(max(1, 2 * self._settings.effort // DEFAULT_EFFORT))
+        jobs = [self._job(partial(choice.refit, rows, attempt=n), -1 - n) for n in attempts]
+        return [refitted for _, refitted in sorted(self._workers.run(jobs)) if refitted]
+
     def _refit(self, choice: Result) -> Pipeline:
         rows, validated = self.experiment.all_rows, choice.folds[0]
-        attempts = range(max(1, 2 * self._settings.effort // DEFAULT_EFFORT))
-        jobs = [self._job(partial(choice.refit, rows, attempt=n), -1 - n) for n in attempts]
-        outcomes = [
-            (rows.error(refitted), n, refitted) for n, refitted in self._workers.run(jobs) if refitted
-        ]
+        outcomes = [(rows.error(each), n, each) for n, each in enumerate(self._refits(choice))]
         error, _, refitted = min(outcomes, default=(0, 0, validated))
         # Pruning and quantisation can go badly, and then the model that was validated stands.
         expected = max(choice.error * len(rows) / self.experiment.validation_rows, rows.error(validated))

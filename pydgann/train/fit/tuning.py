@@ -37,6 +37,10 @@ class Tuning:
     as_good_within: float = 0.7  # standard errors
     negligible_share: float = 1e-5  # of accuracy or R^2; noise-free numbers would otherwise always want more
 
+    # With a largest error, it looks for the smallest model that keeps within that.
+    near_miss: float = 1.25  # times that error. A model that misses by more is not worth a refit
+    smaller_budgets: tuple[float, ...] = (0.66, 0.85)  # shares of the smallest so far: long steps, then short
+
     # Which candidates are worth their time.
     whole_range: bool = False  # whether rare large readings get a coarse feature. A class seldom needs one
     promising_ratio: float = (

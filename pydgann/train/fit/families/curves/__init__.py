@@ -138,9 +138,11 @@ class CurvesCandidate:
 
     def _aimed(self, estimate: Estimate, rows: Rows) -> tuple[float, Pipeline] | None:
         """The loosest model that keeps these rows within the largest error, if that was asked for."""
-        if not (allowed := self.max_error):
+        allowed, (widest, finest) = self.max_error, self._tolerances(estimate)
+        if allowed is None or not widest:
             return None
-        return self._bisect(estimate, allowed / 16, 2 * allowed, lambda m: rows.largest_error(m) <= allowed)
+        loosest = 2 * max(finest, min(allowed, widest))
+        return self._bisect(estimate, finest, loosest, lambda model: rows.largest_error(model) <= allowed)
 
     def _refit(
         self, detailed: bool, tolerance: float, aims: bool, rows: Rows, context: Context, attempt: int
