@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pydgann.checks import require
+from pydgann.scores import Scores
 from pydgann.versions import since_version_2
 
 
@@ -41,6 +42,7 @@ class Report:
     notes: tuple[str, ...] = ()
     stopped_early: bool = False
     latest: Latest | None = since_version_2(None)  # if the rows are in time order
+    by_target: tuple[Scores, ...] = since_version_2(())  # if there are several numbers
 
     def check(self, classes: int) -> None:
         """Raises InputError for counts, such as those of a damaged file, that no search could have given."""

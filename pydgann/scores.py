@@ -15,6 +15,7 @@ class Scores:
     confusion: tuple[tuple[int, ...], ...] | None = None  # counts by [true][predicted] class
     typical_error: float | None = None  # the median absolute error
     largest_error: float | None = None
+    by_target: "tuple[Scores, ...]" = ()  # if there are several numbers, whose errors the above pool
 
 
 def score_classes(true: Sequence[int], predicted: Sequence[int], classes: int) -> Scores:
@@ -38,7 +39,9 @@ def score_numbers(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[
         )
     errors.sort()
     median = (errors[(len(errors) - 1) // 2] + errors[len(errors) // 2]) / 2
-    return Scores(len(true[0]), math.fsum(explained) / len(explained), 0.0, None, median, errors[-1])
+    pairs = zip(true, predicted, strict=True) if len(true) > 1 else ()
+    each = tuple(score_numbers([wanted], [given]) for wanted, given in pairs)
+    return Scores(len(true[0]), math.fsum(explained) / len(explained), 0.0, None, median, errors[-1], each)
 
 
 def score_bits(true: Sequence[Sequence[float]], predicted: Sequence[Sequence[int]]) -> Scores:

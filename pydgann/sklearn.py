@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -32,6 +32,7 @@ __all__ = ["TinyClassifier", "TinyRegressor"]
 class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Model
     missing: Any = None  # for estimators that 0.1.0 pickled
+    max_error: float | None = None  # for those too, and for classifiers
 
     def __init__(
         self,
@@ -75,9 +76,10 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
     def _checked_target(self, y: Any) -> Any:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        return column_or_1d(
-            check_array(_in_seconds(y), ensure_2d=False, dtype=None, input_name="y"), warn=True
-        )
+        checked = check_array(_in_seconds(y), ensure_2d=False, dtype=None, input_name="y")
+        if not is_regressor(self):
+            return column_or_1d(checked, warn=True)
+        return y if is_frame(y) else checked  # a frame's names become the targets'
 
     def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: str = "auto") -> None:
         # A fold of floats may happen to hold whole numbers, where the next does not.
@@ -90,7 +92,13 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(MAX_SEED, dtype=np.uint32)
         settings = Settings(
-            self.max_bytes, int(seed), self.effort, class_weight, self.no_multiply, self.backend
+            self.max_bytes,
+            int(seed),
+            self.effort,
+            class_weight,
+            self.no_multiply,
+            self.backend,
+            self.max_error,
         )
         jobs = effective_n_jobs(self.n_jobs or None)
         self.model_ = fit_dataset(dataset, settings, jobs=jobs, progress=False)
@@ -193,8 +201,38 @@ class TinyRegressor(RegressorMixin, _TinyEstimator):  # type: ignore[misc]
     The parameters are those of `pydgann.fit`, with `random_state` for `seed` and `n_jobs` for `jobs`.
     """
 
+    def __init__(
+        self,
+        max_bytes: int | None = None,
+        *,
+        max_error: float | None = None,
+        effort: int = DEFAULT_EFFORT,
+        input_type: str | None = None,
+        missing: Any = None,
+        no_multiply: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        backend: str | None = None,
+    ) -> None:
+        self.max_error = max_error
+        super().__init__(
+            max_bytes,
+            effort=effort,
+            input_type=input_type,
+            missing=missing,
+            no_multiply=no_multiply,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            backend=backend,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
     def fit(self, X: Any, y: Any, groups: Any = None) -> "TinyRegressor":
-        """Train. `groups` names each row's run, so that whole runs are held out."""
+        """Train. y may have several columns. `groups` names each row's run, to hold out whole runs."""
         y = self._checked_target(y)
         self._fit(self._checked(X, reset=True), y, groups, "numbers")
         return self

@@ -102,7 +102,12 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--max-bytes", type=int, metavar="N", help="the flash budget, on a Cortex-M0+")
     add("--max-error", type=float, metavar="E", help="find the smallest model that errs by at most E")
-    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    add(
+        "--target",
+        action="append",
+        metavar="COLUMN",
+        help="the column to predict; repeatable for numbers (default: the last)",
+    )
     add("--test", metavar="FILE", help="rows to report a score on; they never affect the model")
     add("--task", choices=TASKS, help="default: judged from the target")
     add("--group", metavar="COLUMN", help="names each row's run; whole runs are held out")

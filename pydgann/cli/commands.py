@@ -139,10 +139,12 @@ def _holds_answers(model: Model, X: Table, y: Table) -> bool:
 
 def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:
     """X and y, tried out now so that a fault in the file costs no training."""
-    X, y = read_examples(dataset.schema, [dataset.target], options.test, **_csv_options(options))
+    targets = [name for name, _ in dataset.target_columns]
+    X, y = read_examples(dataset.schema, targets, options.test, **_csv_options(options))
     read_readings(dataset.schema, X)
     if dataset.labels is None:
-        target_numbers(y.columns[0])
+        for cells in y.columns:
+            target_numbers(cells)
     else:
         true_classes(y.columns[0], dataset.labels)
     return X, y

@@ -41,7 +41,9 @@ def read_rows(
         if by_name or len(table.columns) != width + len(targets):
             return table, None
         first = width if schema.target_position is None else schema.target_position
-        positions = list(range(first, first + len(targets)))
+        positions = [first, *schema.more_target_positions]
+        if len(positions) != len(targets):
+            positions = list(range(width, width + len(targets)))
     X = [column for position, column in enumerate(table.columns) if position not in positions]
     y = [table.columns[position] for position in positions]
     return replace(table, columns=X), replace(table, columns=y, named=is_named)

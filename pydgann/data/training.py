@@ -15,6 +15,7 @@ from pydgann.data.error_codes import find_error_codes, suspect_answer
 from pydgann.data.frames import CATEGORY, declared_kinds
 from pydgann.data.identifiers import RUN, counts_rows, has_telling_name, is_doubtful, text_kind
 from pydgann.data.inputs import column_of, held_codes, input_type_for, read_inputs, require_finite
+from pydgann.data.limits import MAX_TARGETS
 from pydgann.data.readings import table_readings
 from pydgann.data.schema import Column, Schema
 from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, require_distinct
@@ -73,7 +74,7 @@ def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
     declared = {position for position, kind in enumerate(declared_kinds(X)) if kind == CATEGORY}
     categorical = declared | _positions(table, choices.categorical)
     choices = replace(choices, task=choices.task or declared_task(y), categorical=categorical)
-    return dataset_of(table, as_column(y, "y", table.rows), choices, target_position=None)
+    return dataset_of(table, as_columns(y, "y", table.rows)[0], choices)
 
 
 def read_numeric(X: Any, Y: Any, input_type: InputType = InputType.FLOAT) -> NumericExamples:
@@ -97,9 +98,13 @@ def with_rows(table: Table) -> Table:
     return table
 
 
-def dataset_of(table: Table, target: Cells, choices: TableOptions, target_position: int | None) -> Dataset:
+def dataset_of(
+    table: Table, answers: Sequence[Cells], choices: TableOptions, target_positions: Sequence[int] = ()
+) -> Dataset:
+    """`answers` holds a column for each target. They have positions if they are columns of the table."""
     notes: list[str] = []
-    from_file = target_position is not None
+    from_file = bool(target_positions)
+    _require_targets(answers, choices.task)
     unwanted = _positions(table, choices.ignore)
     groups = None
     if isinstance(choices.group, Iterable) and not isinstance(choices.group, str):
@@ -107,14 +112,13 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
     elif choices.group is not None:
         unwanted.add(table.find(choices.group))
         groups = _run_numbers(table.columns[table.find(choices.group)])
-    if target_position in unwanted:
-        raise InputError(
-            f"column {target.name!r} is the target, so it cannot be left out. Name another --target"
-        )
+    if clashes := unwanted.intersection(target_positions):
+        name = table.names[min(clashes)]
+        raise InputError(f"column {name!r} is the target, so it cannot be left out. Name another --target")
 
-    in_x = [position for position in range(len(table.columns)) if position != target_position]
+    in_x = [position for position in range(len(table.columns)) if position not in target_positions]
     categorical, declared = _positions(table, choices.categorical), choices.error_codes
-    trusts_target, keep = _without(choices.keep, target.name)
+    trusted_targets, keep = _without(choices.keep, [cells.name for cells in answers])
     has_no_codes = choices.missing is not None and not declared  # by the user's word
     trusted = _positions(table, keep) | categorical
     wanted = [position for position in in_x if position not in unwanted]
@@ -122,11 +126,11 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
     if not kept:
         raise InputError(" ".join([*notes, f"{table.source} has no column left to learn from"]))
 
-    answered = _answered_rows(target, declared, notes)
-    if answered is not None:
-        target = _rows_of(target, answered)
+    answered = _answered_rows(answers, declared, notes)
+    target, *others = answers if answered is None else (_rows_of(cells, answered) for cells in answers)
+    more = tuple((cells.name, target_numbers(cells)) for cells in others)
     inputs = (table.columns[p] if answered is None else _rows_of(table.columns[p], answered) for p in kept)
-    task = choices.task or guess_task(target, from_file, inputs)
+    task = "numbers" if others else choices.task or guess_task(target, from_file, inputs)
     labels, targets = (
         (None, target_numbers(target))
         if task == "numbers"
@@ -135,7 +139,7 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
 
     def dataset(positions: list[int], notes: list[str]) -> Dataset:
         cells = [table.columns[position] for position in positions]
-        require_distinct(table.source, [each.name for each in ([*cells, target] if from_file else cells)])
+        require_distinct(table.source, [each.name for each in ([*cells, *answers] if from_file else cells)])
         columns = [
             column_of(table.columns[p], p in categorical, choices.match_case, notes) for p in positions
         ]
@@ -146,38 +150,54 @@ def dataset_of(table: Table, target: Cells, choices: TableOptions, target_positi
         codes, cells_of_x = held_codes(found, declared, input_type), set(positions)
         notes += (_code_note(code, columns) for code in codes if code.value not in declared)
         left_out = tuple(index for index, position in enumerate(in_x) if position not in cells_of_x)
-        schema, readings = read_inputs(
-            Schema(tuple(columns), input_type, left_out, target_position), cells, codes
+        first = target_positions[0] if from_file else None
+        schema = Schema(
+            tuple(columns), input_type, left_out, first, more_target_positions=tuple(target_positions[1:])
         )
+        schema, readings = read_inputs(schema, cells, codes)
         whole = Dataset(schema, readings, target.name, labels, targets, groups, tuple(notes), codes)
-        if answered is None:
-            return whole
-        return replace(
-            replace(whole, targets=array("h", bytes(2 * table.rows))).select(answered), targets=targets
-        )
+        if answered is not None:
+            whole = replace(whole, targets=array("h", bytes(2 * table.rows))).select(answered)
+        return replace(whole, targets=targets, more_targets=more)
 
     names = tuple(table.columns[position].name for position in doubtful)
     made = dataset(kept, notes + [_doubt_note(name) for name in names])
-    if labels is None and not trusts_target and not has_no_codes:
-        _require_real_answers(target, targets, made.error_codes)
+    for cells, (name, numbers) in zip([target, *others], made.target_columns, strict=True):
+        if labels is None and name not in trusted_targets and not has_no_codes:
+            _require_real_answers(cells, numbers, made.error_codes)
     if not doubtful:
         return made
     with_them = partial(dataset, sorted(kept + doubtful), notes)
     return replace(made, doubt=Doubt(names, with_them, are_chosen=not (from_file or table.named)))
 
 
-def _without(keys: ColumnKeys, name: str) -> tuple[bool, list[ColumnKey]]:
-    """Whether the keys name the target, and the others. In Python the target is no column of the table."""
+def _require_targets(answers: Sequence[Cells], task: str | None) -> None:
+    if not answers:
+        raise InputError("y has no columns")
+    if len(answers) > 1 and task == "classes":
+        raise InputError(
+            f"classes need one entry for each row, not {len(answers)}. Several targets must be numbers"
+        )
+    if len(answers) > MAX_TARGETS:
+        raise InputError(f"there are {len(answers):,} targets; the limit is {MAX_TARGETS}")
+    require_distinct("the list of targets", [cells.name for cells in answers])
+
+
+def _without(keys: ColumnKeys, targets: list[str]) -> tuple[list[ColumnKey], list[ColumnKey]]:
+    """The keys that name a target, and the others. In Python a target is no column of the table."""
     listed = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
-    others = [key for key in listed if key is not None and (not isinstance(key, str) or key != name)]
-    return len(others) < len(listed) and keys is not None, others
+    given = [key for key in listed if key is not None]
+    named: list[ColumnKey] = [key for key in given if isinstance(key, str) and key in targets]
+    return named, [key for key in given if key not in named]
 
 
-def _answered_rows(target: Cells, codes: Sequence[float], notes: list[str]) -> list[int] | None:
-    """The rows whose answer is no error code, or None if that is all of them."""
-    if not any(code in target.numbers for code in codes):
+def _answered_rows(answers: Sequence[Cells], codes: Sequence[float], notes: list[str]) -> list[int] | None:
+    """The rows in which no answer is an error code, or None if that is all of them."""
+    coded = [cells for cells in answers if any(code in cells.numbers for code in codes)]
+    if not coded:
         return None
-    rows = [row for row, number in enumerate(target.row_numbers()) if number not in codes]
+    target, by_row = coded[0], zip(*(cells.row_numbers() for cells in coded), strict=True)
+    rows = [row for row, numbers in enumerate(by_row) if not any(number in codes for number in numbers)]
     if not rows:
         raise InputError(f"every row of the target, {target.name!r}, holds an error code")
     notes.append(f"{counted(len(target) - len(rows), 'row')} with an error code for an answer were left out.")

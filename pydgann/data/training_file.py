@@ -13,15 +13,16 @@ from pydgann.data.training import TableOptions, dataset_of, with_rows
 def read_dataset(
     path: str | os.PathLike[str],
     *,
-    target: ColumnKey | None = None,
+    target: ColumnKey | list[ColumnKey] | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     **options: Any,
 ) -> Dataset:
-    """A dataset from a CSV file. The target is the last column, unless another is named."""
+    """A dataset from a CSV file. The target is the last column, unless others are named."""
     choices, table = TableOptions(**options), with_rows(read_table(path, encoding, header=header))
-    position = table.find(-1 if target is None else target)
-    dataset = dataset_of(table, table.columns[position], choices, position)
+    keys = target if isinstance(target, list) else [-1 if target is None else target]
+    positions = list(map(table.find, keys))
+    dataset = dataset_of(table, [table.columns[position] for position in positions], choices, positions)
     if table.named or header is not None:
         return dataset
     note = (

@@ -29,6 +29,7 @@ class Schema:
     left_out: tuple[int, ...] = ()  # the positions, in X, of columns that are not cells
     target_position: int | None = None  # where the target stood, if it shared a file with X
     missing: Missing = since_version_2(Missing.LOWEST)
+    more_target_positions: tuple[int, ...] = since_version_2(())  # of the targets after the first
 
     @property
     def missing_word(self) -> int | None:
@@ -48,4 +49,7 @@ class Schema:
         width = count + len(self.left_out)
         in_range = {position for position in self.left_out if 0 <= position < width}
         require(len(in_range) == len(self.left_out), "the columns that were left out are misplaced")
-        whole_number("the target's position", self.target_position or 0, 0, width)
+        positions = [self.target_position or 0, *self.more_target_positions]
+        for position in positions:
+            whole_number("the target's position", position, 0, width + len(positions) - 1)
+        require(len(set(positions)) == len(positions), "two targets share a position")

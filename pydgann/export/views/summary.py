@@ -59,6 +59,8 @@ def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
     score, baseline = _figure(answer, scores.score), _figure(answer, scores.baseline)
     if answer.metric == "R^2":
         text = _entry("R^2", f"{score} on {rows}; always answering the mean gives {baseline}")
+        if scores.by_target:
+            return f"{text}\n\n{_by_target(answer, scores.by_target)}"
         if scores.typical_error is None or scores.largest_error is None:
             return text
         return f"{text}\n" + _entry(
@@ -68,6 +70,14 @@ def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
     if scores.confusion is None:
         return text
     return f"{text}\n\n{_confusion(answer.class_labels, scores.confusion)}"
+
+
+def _by_target(answer: Answer, scores: Sequence[Scores]) -> str:
+    table = [["target", "R^2", "median error", "largest"]]
+    for name, own in zip(answer.targets, scores, strict=False):
+        errors = (_rounded(error or 0) for error in (own.typical_error, own.largest_error))
+        table.append([printable(name), _figure(answer, own.score), *errors])
+    return _aligned(table)
 
 
 def _latest(answer: Answer, report: Report) -> str:

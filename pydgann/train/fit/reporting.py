@@ -51,6 +51,7 @@ def report(experiment: Experiment, choice: Result, delivered: Pipeline, history:
         class_weights=experiment.weights,
         history=tuple(trials) if scores.rows else (),
         notes=tuple(notes),
+        by_target=scores.by_target,
     )
 
 
@@ -98,7 +99,13 @@ def _with_largest_error(experiment: Experiment, held_out: Scores, delivered: Pip
     if held_out.typical_error is None or held_out.largest_error is None:
         return held_out
     rows = experiment.whole_table
-    own = experiment.task.assess(rows.truth, rows.answers(delivered))
+    return _with_own_errors(held_out, experiment.task.assess(rows.truth, rows.answers(delivered)))
+
+
+def _with_own_errors(held_out: Scores, own: Scores) -> Scores:
+    if each := tuple(map(_with_own_errors, held_out.by_target, own.by_target)):
+        return replace(held_out, largest_error=max(one.largest_error or 0 for one in each), by_target=each)
+    assert held_out.typical_error is not None and held_out.largest_error is not None
     assert own.typical_error is not None and own.largest_error is not None
     is_overfitted = (
         held_out.typical_error > 2 * own.typical_error and held_out.typical_error > own.largest_error / 2

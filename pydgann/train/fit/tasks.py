@@ -13,13 +13,15 @@ from pydgann.core.arithmetic import clamp
 from pydgann.core.descent import MARGIN, Loss
 from pydgann.core.network import OUTPUT_LIMIT, Unit
 from pydgann.data.dataset import Dataset
-from pydgann.data.schema import Answer, Classes, Numbers
+from pydgann.data.schema import Answer, Classes, Numbers, Quantity
 from pydgann.data.schema.answers import Codes
 from pydgann.scores import Scores, score_numbers
 from pydgann.train.features import quantity
 from pydgann.train.fit.tuning import FOR_CLASSES, FOR_NUMBERS, Tuning
 
 Truth = Sequence[Any]  # for each row: a class index, a number, or a tuple of several numbers
+
+_FEWEST_STEPS = 512  # that a spread is coarsened to. With fewer, rounding would show
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Classification(Task):
 
 @dataclass(frozen=True)
 class Regression(Task):
-    """The error is the sum of squared misses. Each target's count in its own standard deviations."""
+    """The error is the sum of squared misses. Each target's are measured in its standard deviation."""
 
     answer: Numbers
     spreads: tuple[float, ...]  # of each target, over the whole table
@@ -176,4 +178,15 @@ def task_for(dataset: Dataset, retuned: Mapping[str, Any]) -> Task:
         max(math.sqrt(_variation(values) / len(values)), math.ldexp(1, -scale.shift))
         for (_, values), scale in zip(columns, quantities, strict=True)
     )
-    return Regression(Numbers(quantities), replace(FOR_NUMBERS, **retuned), spreads)
+    return Regression(Numbers(_balanced(quantities, spreads)), replace(FOR_NUMBERS, **retuned), spreads)
+
+
+def _balanced(quantities: Sequence[Quantity], spreads: Sequence[float]) -> tuple[Quantity, ...]:
+    """The loss counts steps, so targets are coarsened until their spreads take about as many."""
+    steps = [math.ldexp(spread, scale.shift) for scale, spread in zip(quantities, spreads, strict=True)]
+    least = max(min(steps), min(max(steps), _FEWEST_STEPS))
+    halvings = (max(0, math.frexp(own / least * math.sqrt(0.5))[1]) for own in steps)
+    return tuple(
+        replace(scale, shift=scale.shift - down, offset=scale.offset >> down)
+        for scale, down in zip(quantities, halvings, strict=True)
+    )

@@ -24,7 +24,7 @@ class _Delivery(NamedTuple):
 
 
 class SearchWithin(Search):
-    """A largest error belongs to one model, so a result counts only once its final model has been measured."""
+    """A largest error belongs to one model, so a result counts only once its final model is measured."""
 
     @property
     def _allowed(self) -> float:
@@ -58,8 +58,9 @@ class SearchWithin(Search):
         figure = float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(best.error))
         budget = "" if self._settings.max_bytes is None else f" in {self._settings.limit:,} bytes"
         raise InputError(
-            f"no model{budget} keeps its largest error within {self._allowed:g}; the best reached {figure:g}, "
-            f"in {best.flash_bytes:,} bytes. Raise {option('max_error')}{' or the budget' * bool(budget)}. "
+            f"no model{budget} keeps its largest error within {self._allowed:g}; the best reached "
+            f"{figure:g}, in {best.flash_bytes:,} bytes. "
+            f"Raise {option('max_error')}{' or the budget' * bool(budget)}. "
             "Noise, or rows too far apart to show the curve between them, also set a floor"
         )
 

@@ -1,5 +1,6 @@
 """Each family wins on some kind of table, so that `fit` would be worse without it."""
 
+import math
 from random import Random
 
 import pytest
@@ -28,7 +29,14 @@ def checkerboard(count, seed):
     return X, [(int(a) + int(b)) % 2 for a, b in X]
 
 
+def a_ripple(count, seed):
+    random = Random(seed)
+    X = [[random.randrange(4096)] for _ in range(count)]
+    return X, [math.sin(reading / 60) for (reading,) in X]
+
+
 WINS = {
+    "piecewise linear": (a_ripple, {"max_bytes": 256}),
     "decision tree": (checkerboard, {"max_bytes": 200}),
     "linear": (many_weak_columns, {"max_bytes": 136}),
     "ReLU": (rings, {"max_bytes": 300}),

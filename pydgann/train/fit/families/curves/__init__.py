@@ -47,7 +47,7 @@ class CurvesCandidate:
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
         """Splines of few knots, and then of many if the rows have little noise."""
-        results = []
+        results: list[Result] = []
         for detailed in (False, True):
             estimates = [self._estimate(fold.training, detailed, context) for fold in folds]
             results += self._results(estimates, detailed, folds, context)
@@ -84,7 +84,7 @@ class CurvesCandidate:
             yield result(*aimed, context.flash_bytes(aimed[1]), aims=True)
         for (tolerance, model, size), finer in pairwise(self._ladder(estimate, context)):
             if model and model.encoding.features and size < finer[2]:
-                yield result(tolerance, model, size)
+                yield result(tolerance, model, int(size))
 
     def _ladder(self, estimate: Estimate, context: Context) -> Iterator[tuple[float, Pipeline | None, float]]:
         """Tolerances that halve, each with its model and that one's size. The last rung is empty."""

@@ -13,6 +13,7 @@ from pydgann.core.network import HIDDEN_LIMIT, unit_mass
 from pydgann.data.schema import Numbers, Quantity
 from pydgann.export.c.curves import KNOT_BITS, knot_bytes
 from pydgann.pipeline import Pipeline
+from pydgann.train.features import quantity
 from pydgann.train.fit.families.curves.inputs import present_rows, smooth_logarithm
 from pydgann.train.fit.families.curves.simplify import Polyline, Traced
 from pydgann.train.fit.families.curves.smoothing import Spline, backfit
@@ -69,8 +70,8 @@ class Target:
         shift = exponent - finer
         bias = round(math.ldexp(self.constant, exponent)) + sum(each.bias for each in traced)
         curves = tuple(each.curve for each in traced if each.curve)
-        quantity = replace(trained, shift=trained.shift + finer, offset=trained.offset << finer)
-        return Sum(curves, bias + (1 << shift - 1), shift), quantity  # the shift rounds down
+        scale = replace(trained, shift=trained.shift + finer, offset=trained.offset << finer)
+        return Sum(curves, bias + (1 << shift - 1), shift), scale  # the shift rounds down
 
     @staticmethod
     def _excess(output: Sum) -> int:
@@ -124,8 +125,9 @@ class Estimate:
                 columns.append((n, list(map(warp, levels)), own, seen, warp))
 
         targets = []
-        for quantity, truth in zip(task.answer.quantities, task.columns(rows.truth), strict=True):
-            steps = [math.ldexp(value, quantity.shift) - quantity.offset for value in truth]
+        for name, truth in zip(task.answer.targets, task.columns(rows.truth), strict=True):
+            scale = quantity(name, min(truth), max(truth))
+            steps = [math.ldexp(value, scale.shift) - scale.offset for value in truth]
             mean = math.fsum(steps) / count
             values = [value - mean for value in steps]
             splines = [Spline(places, own, values, knots) for _, places, own, _, _ in columns]
@@ -139,7 +141,7 @@ class Estimate:
                 places = sorted(corners)
                 polylines.append(Polyline(n, places, [spline.at(warp(level)) for level in places]))
             noise = math.sqrt(math.fsum(map(mul, left, left)) / count)
-            targets.append(Target(quantity, mean + math.fsum(left) / count, polylines, noise))
+            targets.append(Target(scale, mean + math.fsum(left) / count, polylines, noise))
         return cls(encoding, targets, task.tuning)
 
     def pipeline(self, tolerances: Sequence[float]) -> Pipeline | None:
@@ -163,4 +165,4 @@ class Estimate:
         if body.knots > self.tuning.most_knots:
             return None
         encoding = replace(self.encoding, features=tuple(map(self.encoding.features.__getitem__, used)))
-        return Pipeline(encoding, body, Numbers(tuple(quantity for _, quantity in chosen)))
+        return Pipeline(encoding, body, Numbers(tuple(scale for _, scale in chosen)))

@@ -26,8 +26,9 @@ def deploy(layers: Layers, basis: Basis, task: Task, *, narrow: bool) -> Pipelin
     ]
     sum_scale: float = layers.first_layer[0].step * basis.gain
     hidden: list[Unit] = []
+    are_scores = len(layers.outputs) > 1 and not task.needs_exact_scale
     if layers.hidden:
-        shift = _hidden_shift(weights, biases, basis, sum_scale, narrow and len(layers.outputs) > 1)
+        shift = _hidden_shift(weights, biases, basis, sum_scale, narrow and are_scores)
         whole = _rounded([bias + ((1 << shift) - 1) / 2 for bias in biases], bias_bits)  # >> rounds down
         hidden = [
             Unit(tuple(w), bias, Activation.RELU, 0, shift) for w, bias in zip(weights, whole, strict=True)
@@ -38,7 +39,7 @@ def deploy(layers: Layers, basis: Basis, task: Task, *, narrow: bool) -> Pipelin
         biases = [neuron.bias / sum_scale for neuron in layers.outputs]
 
     first = len(offsets) if hidden else 0
-    whole = _output_biases(biases, bias_bits)
+    whole = _score_biases(biases, bias_bits) if are_scores else _rounded([b - 0.5 for b in biases], 32)
     outputs = [Unit(tuple(w), bias, Activation.LINEAR, first) for w, bias in zip(weights, whole, strict=True)]
     answer, outputs = task.rescaled(outputs, sum_scale / (1 << WEIGHT_SHIFT))
     return Pipeline(encoding, Network(len(offsets), tuple(hidden), tuple(outputs)), answer)
@@ -64,10 +65,9 @@ def _hidden_shift(
     return shift
 
 
-def _output_biases(biases: list[float], bits: int) -> list[int]:
-    if len(biases) == 1:  # it is written into the code, at full width
-        return _rounded([biases[0] - 0.5], 32)
-    middle = (min(biases) + max(biases)) / 2  # only the scores' differences matter
+def _score_biases(biases: list[float], bits: int) -> list[int]:
+    """Only their differences matter. Any other output keeps its bias at full width."""
+    middle = (min(biases) + max(biases)) / 2
     return _rounded([bias - middle for bias in biases], bits)
 
 
