@@ -93,6 +93,9 @@ class Tuning:
 
     # Piecewise-linear curves. Noise and tolerances are in steps of a target, which spans about 8,000.
     most_curves: int = 48  # more would take longer than all other candidates together
+    few_columns: int = 2  # curves over more are screened first
+    screening_rows: int = 400
+    screening_ratio: float = 1.3  # times the best error so far, which curves must reach on those rows
     most_knots: int = 768  # each is a hidden unit, of which a network holds about 1,000
     spline_cells: int = 100_000  # rows times curves. A curve has few parameters, and gains little from more
     spline_knots: int = 32  # enough for what noise lets a curve show

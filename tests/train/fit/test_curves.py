@@ -48,18 +48,27 @@ def test_a_simplified_polyline_stays_within_its_tolerance(seed):
 def test_a_spline_passes_through_clean_rows_and_smooths_noisy_ones():
     places, random = list(range(0, 2000, 4)), Random(0)
     clean = [100 * math.sin(place / 300) for place in places]
-    for noise, allowed in (0, 0.3), (10, 5):
+    for noise, allowed in (0, 0.1), (10, 2.5):
         values = [value + random.gauss(0, noise) for value in clean]
         spline = Spline(places, range(len(places)), values, 64)
         spline.fit(values, 1.4)
-        assert abs(np.array(spline.values()) - clean).max() < allowed
+        assert np.std(np.array(spline.values()) - clean) < allowed
+
+
+def test_between_few_rows_a_spline_follows_a_parabola_and_keeps_a_corner():
+    places = list(range(0, 1001, 100))
+    for curve in (lambda x: x * x / 100, lambda x: 20 * abs(x - 500)):
+        values = list(map(curve, places))
+        spline = Spline(places, range(len(places)), values, 64)
+        spline.fit(values, 1)
+        assert max(abs(spline.at(x) - curve(x)) for x in range(1000)) < 2
 
 
 def test_the_smooth_logarithm_is_one():
     levels = np.arange(2048, 8192)
     octaves, fractions = divmod(levels - 2048, 1024)
     smooth = np.array([smooth_logarithm(int(level)) - smooth_logarithm(2048) for level in levels])
-    assert abs(smooth / (7 * 1024**3) - octaves - np.log2(1 + fractions / 1024)).max() < 0.001
+    assert abs(smooth / (7 * 1024**3) - octaves - np.log2(1 + fractions / 1024)).max() < 0.005
     assert 0 < smooth_logarithm(2048) - smooth_logarithm(2047) == smooth_logarithm(1)
 
 

@@ -6,7 +6,7 @@ tolerance falls step by step, and each step is a result, until the budget is ful
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ from pydgann.core.encoding import Encoding
 from pydgann.pipeline import Pipeline
 from pydgann.train.fit.families.curves.estimate import Estimate
 from pydgann.train.fit.families.curves.inputs import encodings
-from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result
+from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result, Standing
 from pydgann.train.fit.rows import Fold, Rows, validation_error
 from pydgann.train.fit.tasks import Regression
 
@@ -24,18 +24,31 @@ class PiecewiseLinear(Family):
     name = "piecewise linear"
 
     def first_candidates(self, problem: Problem, budget: int) -> list[Candidate]:
-        task, settings, tuning = problem.task, problem.settings, problem.task.tuning
-        if not isinstance(task, Regression) or problem.scaled is None:
+        return list(_candidates(problem, budget)) if _is_sure_to_try(problem) else []
+
+    def further_candidates(self, problem: Problem, budget: int, standing: Standing) -> list[Candidate]:
+        """A sum over many columns is slow, so it must first show that it might win."""
+        if _is_sure_to_try(problem):
             return []
-        if not 0 < problem.scaled.count * task.outputs <= tuning.most_curves:
-            return []
-        if budget < min(settings.limit, tuning.first_budget):  # a larger one has given all smaller models
-            return []
-        # With a largest error to meet, the user's unit is the measure of every target.
-        units = task.spreads if settings.max_error is None else (1.0,) * task.outputs
-        return [
-            CurvesCandidate(each, budget, units, settings.max_error) for each in encodings(problem.features)
-        ]
+        return [replace(each, to_beat=standing.best.error) for each in _candidates(problem, budget)]
+
+
+def _is_sure_to_try(problem: Problem) -> bool:
+    is_quick = problem.features.columns <= problem.task.tuning.few_columns
+    return is_quick or problem.settings.max_error is not None  # where the smallest wins, not the closest
+
+
+def _candidates(problem: Problem, budget: int) -> "list[CurvesCandidate]":
+    task, settings, tuning = problem.task, problem.settings, problem.task.tuning
+    if not isinstance(task, Regression) or problem.scaled is None:
+        return []
+    if not 0 < problem.scaled.count * task.outputs <= tuning.most_curves:
+        return []
+    if budget < min(settings.limit, tuning.first_budget):  # a larger one has given all smaller models
+        return []
+    # With a largest error to meet, the user's unit is the measure of every target.
+    units = task.spreads if settings.max_error is None else (1.0,) * task.outputs
+    return [CurvesCandidate(each, budget, units, settings.max_error) for each in encodings(problem.features)]
 
 
 @dataclass(frozen=True)
@@ -44,16 +57,29 @@ class CurvesCandidate:
     budget: int
     units: tuple[float, ...]  # of the tolerance, for each target
     max_error: float | None
+    to_beat: float | None = None  # a validation error
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
-        """Splines of few knots, and then of many if the rows have little noise."""
-        results: list[Result] = []
-        for detailed in (False, True):
-            estimates = [self._estimate(fold.training, detailed, context) for fold in folds]
-            results += self._results(estimates, detailed, folds, context)
-            if min(target.noise for target in estimates[0].targets) > estimates[0].tuning.quiet_noise:
-                break
+        """Splines of few knots, and then of many if the rows are too clean or too few to show any noise."""
+        if not self._promises(folds, context):
+            return []
+        estimates = [self._estimate(fold.training, False, context) for fold in folds]
+        results = list(self._results(estimates, False, folds, context))
+        if estimates[0].is_quiet or len(folds[0].training) < 2 * estimates[0].tuning.spline_knots:
+            estimates = [self._estimate(fold.training, True, context) for fold in folds]
+            results += self._results(estimates, True, folds, context)
         return results
+
+    def _promises(self, folds: Sequence[Fold], context: Context) -> bool:
+        """Whether curves come near the error to beat on a few rows of their own, which flatters them."""
+        if self.to_beat is None:
+            return True
+        rows = folds[0].training
+        estimate = self._estimate(rows.thinned(rows.task.tuning.screening_rows), False, context)
+        pairs = zip(estimate.targets, self.units, strict=True)
+        misses = [math.ldexp(target.noise, -target.quantity.shift) / unit for target, unit in pairs]
+        error = math.fsum(miss * miss for miss in misses) * sum(len(fold.validation) for fold in folds)
+        return estimate.is_quiet or error < estimate.tuning.screening_ratio * self.to_beat
 
     def _estimate(self, rows: Rows, detailed: bool, context: Context) -> Estimate:
         tuning, knots = rows.task.tuning, rows.task.tuning.spline_knots

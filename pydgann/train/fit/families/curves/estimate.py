@@ -1,7 +1,7 @@
 """The curves that some rows suggest, and the models that follow them to within a tolerance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import mul
@@ -24,7 +24,8 @@ from pydgann.train.workers import Checkpoint
 
 _FINER_ANSWER = 2  # bits more than training's. An answer then still fits the 16 that refining on a chip needs
 _LOGARITHM_STEP = 32  # levels, over which a logarithm is as good as straight
-_NARROW, _WIDE = KNOT_BITS
+_LEAST_SAG, _MOST_PIECES = 0.05, 16  # a parabola is cut into chords that sag by this many steps
+_NARROW = KNOT_BITS[0]
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,20 @@ def _with_narrow_gaps(
     return traced
 
 
+def _polyline(input_: int, spline: Spline, seen: list[int], warp: Callable[[int], int]) -> Polyline:
+    """The spline over the levels of its input, which `warp` turned into its places."""
+    at_knots = set(spline.knots)
+    knots = [level for level in seen if warp(level) in at_knots]
+    corners = set(knots)
+    for k, (low, high) in enumerate(pairwise(knots)):
+        pieces = min(int(math.sqrt(abs(spline.sag(k)) / _LEAST_SAG)), _MOST_PIECES)
+        corners.update(low + (high - low) * piece // pieces for piece in range(1, pieces))
+    if warp is smooth_logarithm:
+        corners.update(range(seen[0] + -seen[0] % _LOGARITHM_STEP, seen[-1], _LOGARITHM_STEP))
+    places = sorted(corners)
+    return Polyline(input_, places, [spline.at(warp(level)) for level in places])
+
+
 @dataclass(frozen=True)
 class Estimate:
     encoding: Encoding
@@ -132,17 +147,17 @@ class Estimate:
             values = [value - mean for value in steps]
             splines = [Spline(places, own, values, knots) for _, places, own, _, _ in columns]
             left = backfit(splines, values, caution, task.tuning, stop)
-            polylines = []
-            for (n, _, _, seen, warp), spline in zip(columns, splines, strict=True):
-                at_knots = set(spline.knots)
-                corners = {level for level in seen if warp(level) in at_knots}
-                if warp is smooth_logarithm:
-                    corners.update(range(seen[0] + -seen[0] % _LOGARITHM_STEP, seen[-1], _LOGARITHM_STEP))
-                places = sorted(corners)
-                polylines.append(Polyline(n, places, [spline.at(warp(level)) for level in places]))
+            polylines = [
+                _polyline(n, spline, seen, warp)
+                for (n, _, _, seen, warp), spline in zip(columns, splines, strict=True)
+            ]
             noise = math.sqrt(math.fsum(map(mul, left, left)) / count)
             targets.append(Target(scale, mean + math.fsum(left) / count, polylines, noise))
         return cls(encoding, targets, task.tuning)
+
+    @property
+    def is_quiet(self) -> bool:
+        return min(target.noise for target in self.targets) < self.tuning.quiet_noise
 
     def pipeline(self, tolerances: Sequence[float]) -> Pipeline | None:
         """Each target's curves stay within its tolerance, in its own unit. None if no model holds them."""

@@ -56,7 +56,7 @@ def present_rows(encoding: Encoding, words: "array[int] | memoryview") -> list[i
 def smooth_logarithm(level: int) -> int:
     """A logarithmic level has a corner at each doubling. This has none, so curves are estimated over it.
 
-    Within a doubling it is the cubic (10m - 4m^2 + m^3) / 7, which is within 0.001 of log2(1 + m).
+    Within a doubling it is the cubic (10m - 4m^2 + m^3) / 7, which is within 0.005 of log2(1 + m).
     """
     if abs(level) < LINEAR_LIMIT:
         return 5 * _OCTAVE**2 * level

@@ -110,7 +110,24 @@ class Spline:
 
     def at(self, place: int) -> float:
         k, share = self._locate(place)
-        return self.heights[k] + (self.heights[k + 1] - self.heights[k]) * share
+        chord = self.heights[k] + (self.heights[k + 1] - self.heights[k]) * share
+        return chord - 4 * share * (1 - share) * self.sag(k)
+
+    def sag(self, k: int) -> float:
+        """How far below its middle the curve is taken to run, across a segment that holds no row.
+
+        That is a parabola with the harmonic mean of the curvature at both ends, so a corner stays a corner.
+        """
+        knots, heights, shares = self.knots, self.heights, self._shares[self._spans[k]]
+        ends = [j for j in (k, k + 1) if 0 < j < len(knots) - 1]
+        if not ends or any(0 < share < 1 for share in shares):
+            return 0
+
+        def slope(j: int) -> float:
+            return (heights[j + 1] - heights[j]) / (knots[j + 1] - knots[j])
+
+        a, b = ((slope(j) - slope(j - 1)) / (knots[j + 1] - knots[j - 1]) for j in (ends[0], ends[-1]))
+        return a * b / (a + b) / 2 * (knots[k + 1] - knots[k]) ** 2 if a * b > 0 else 0
 
     def values(self) -> list[float]:
         """At each row."""
@@ -132,8 +149,8 @@ class Spline:
             own = map(mul, self._gram[0], map(mul, heights, heights))
             shared = map(mul, self._gram[1], map(mul, heights, heights[1:]))
             error = squares + math.fsum(own) + 2 * (math.fsum(shared) - math.fsum(map(mul, heights, right)))
-            left = count - caution * freedom
-            return max(error, 0) / (left * left) if left > 0 else math.inf
+            left = max(count - caution * freedom, 1e-3)  # a curve with none left must fit exactly
+            return max(error, 0) / (left * left)
 
         fits = [(equations.solve(right), equations.freedom) for equations in reversed(self._path)]
         flat = [math.fsum(ranked) / count] * len(self.knots)
