@@ -1,4 +1,4 @@
-"""Turn a thermistor's ADC counts into degrees with a few hundred bytes of C, and no logarithm or float."""
+"""Turn a thermistor's ADC counts into degrees, to within half of one, with no logarithm or float."""
 
 import math
 import random
@@ -19,7 +19,7 @@ rng = random.Random(0)
 celsius = [rng.uniform(-20, 100) for _ in range(500)]
 counts = [[round(rng.gauss(counts_at(degrees), 1))] for degrees in celsius]
 
-model = pydgann.fit(counts, celsius, max_bytes=256, seed=0)
+model = pydgann.fit(counts, celsius, max_error=0.5)
 print(model.summary())
 Path("thermistor.h").write_text(model.to_c(name="thermistor"))
 

@@ -36,8 +36,8 @@ def test_the_poles_stay_up(run):
     assert "controller_predict" in Path("controller.h").read_text()
 
 
-def test_the_thermistor_is_calibrated_within_its_budget(run):
+def test_the_thermistor_is_calibrated_within_its_largest_error(run):
     variables = run("calibration")
-    assert variables["model"].flash_bytes <= 256
-    assert max(map(abs, variables["errors"])) < 3
+    assert variables["model"].flash_bytes <= 160
+    assert max(map(abs, variables["errors"])) < 0.6
     assert "thermistor_predict" in Path("thermistor.h").read_text()

@@ -15,7 +15,8 @@ def celsius(reading: int) -> float:
 def factory_curve() -> pydgann.Model:
     readings = list(range(150, 900, 2))
     random.Random(0).shuffle(readings)  # fit holds out blocks of rows, which should each cover the range
-    return pydgann.fit([[r] for r in readings], list(map(celsius, readings)), max_bytes=256, progress=False)
+    # Refining takes RAM and EEPROM for each knot, so ask for no more of them than the sensor deserves.
+    return pydgann.fit([[r] for r in readings], list(map(celsius, readings)), max_error=0.2, progress=False)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,11 @@ def _candidates(problem: Problem, budget: int) -> "list[CurvesCandidate]":
         return []
     # With a largest error to meet, the user's unit is the measure of every target.
     units = task.spreads if settings.max_error is None else (1.0,) * task.outputs
-    return [CurvesCandidate(each, budget, units, settings.max_error) for each in encodings(problem.features)]
+    fills = settings.max_bytes is not None and settings.max_error is None
+    return [
+        CurvesCandidate(each, budget, units, settings.max_error, fills)
+        for each in encodings(problem.features)
+    ]
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class CurvesCandidate:
     budget: int
     units: tuple[float, ...]  # of the tolerance, for each target
     max_error: float | None
+    fills: bool  # whether bytes that are left over are worth nothing
     to_beat: float | None = None  # a validation error
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
@@ -176,10 +181,15 @@ class CurvesCandidate:
         if attempt:  # nothing is random, so another would give the same
             return None
         estimate = self._estimate(rows, detailed, context)
+        if aims:
+            found = self._aimed(estimate, rows)
+            return found[1] if found else None
+        # Held-out rows lie in gaps that all rows close, so they hide what a closer model would gain.
+        widest, finest = self._tolerances(estimate)
+        if detailed and self.fills:
+            tolerance = min(tolerance, finest)
         model, size = self._sized(estimate, tolerance, context)
-        if not aims and size <= self.budget:
+        if size <= self.budget:
             return model
-        found = (
-            self._aimed(estimate, rows) if aims else self._filled(estimate, tolerance, 2 * tolerance, context)
-        )
+        found = self._filled(estimate, tolerance, max(widest, tolerance), context)
         return found[1] if found else None

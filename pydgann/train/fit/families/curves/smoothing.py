@@ -118,16 +118,24 @@ class Spline:
 
         That is a parabola with the harmonic mean of the curvature at both ends, so a corner stays a corner.
         """
-        knots, heights, shares = self.knots, self.heights, self._shares[self._spans[k]]
-        ends = [j for j in (k, k + 1) if 0 < j < len(knots) - 1]
-        if not ends or any(0 < share < 1 for share in shares):
+        if any(0 < share < 1 for share in self._shares[self._spans[k]]):
             return 0
+        knots, heights, width = self.knots, self.heights, self.knots[k + 1] - self.knots[k]
 
-        def slope(j: int) -> float:
-            return (heights[j + 1] - heights[j]) / (knots[j + 1] - knots[j])
+        def slope(i: int, j: int) -> float:
+            return (heights[j] - heights[i]) / (knots[j] - knots[i])
 
-        a, b = ((slope(j) - slope(j - 1)) / (knots[j + 1] - knots[j - 1]) for j in (ends[0], ends[-1]))
-        return a * b / (a + b) / 2 * (knots[k + 1] - knots[k]) ** 2 if a * b > 0 else 0
+        def curvature(i: int, j: int, m: int) -> float:
+            return (slope(j, m) - slope(i, j)) / (knots[m] - knots[i])
+
+        # A slope from a much nearer knot would be mostly noise.
+        before = bisect_left(knots, knots[k] - width // 3) - 1
+        after = bisect_right(knots, knots[k + 1] + width // 3)
+        ends = [curvature(before, k, k + 1)] if before >= 0 else []
+        ends += [curvature(k, k + 1, after)] if after < len(knots) else []
+        if not ends or ends[0] * ends[-1] <= 0:
+            return 0
+        return ends[0] * ends[-1] / (ends[0] + ends[-1]) / 2 * width * width
 
     def values(self) -> list[float]:
         """At each row."""
