@@ -93,7 +93,7 @@ class Tuning:
 
     # Piecewise-linear curves. Noise and tolerances are in steps of a target, which spans about 8,000.
     most_curves: int = 48  # more would take longer than all other candidates together
-    few_columns: int = 2  # curves over more are screened first
+    few_columns: int = 2  # curves over more are screened first, and get detail only if they are quiet
     screening_rows: int = 400
     screening_ratio: float = 1.3  # times the best error so far, which curves must reach on those rows
     most_knots: int = 768  # each is a hidden unit, of which a network holds about 1,000

@@ -60,7 +60,7 @@ def test_between_few_rows_a_spline_follows_a_parabola_and_keeps_a_corner():
     for curve in (lambda x: x * x / 100, lambda x: 20 * abs(x - 500)):
         values = list(map(curve, places))
         spline = Spline(places, range(len(places)), values, 64)
-        spline.fit(values, 1)
+        spline.fit(values, 0)
         assert max(abs(spline.at(x) - curve(x)) for x in range(1000)) < 2
 
 

@@ -65,12 +65,12 @@ class CurvesCandidate:
     to_beat: float | None = None  # a validation error
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
-        """Splines of few knots, and then of many if the rows are too clean or too few to show any noise."""
+        """Splines of few knots, and then of many if that is quick or the rows are clean."""
         if not self._promises(folds, context):
             return []
         estimates = [self._estimate(fold.training, False, context) for fold in folds]
         results = list(self._results(estimates, False, folds, context))
-        if estimates[0].is_quiet or len(folds[0].training) < 2 * estimates[0].tuning.spline_knots:
+        if estimates[0].is_quiet or len(self.encoding.features) <= estimates[0].tuning.few_columns:
             estimates = [self._estimate(fold.training, True, context) for fold in folds]
             results += self._results(estimates, True, folds, context)
         return results
@@ -92,6 +92,8 @@ class CurvesCandidate:
             knots = max(knots, min(tuning.detailed_knots, len(rows)) // len(self.encoding.features))
         rows = rows.thinned(tuning.spline_cells // len(self.encoding.features))
         caution = 1 if detailed else tuning.spline_caution
+        if detailed and len(rows) < 2 * tuning.spline_knots:  # too few for GCV to tell, so interpolate
+            caution = 0
         return Estimate.of(rows, self.encoding, knots, caution, context.checkpoint)
 
     def _results(
