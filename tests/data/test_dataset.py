@@ -227,7 +227,7 @@ def test_numeric_examples_may_have_several_targets():
         ([[1], [2]], None, "not NoneType"),
         ([[1, 2], [3]], [0, 1], "row 1: expected 2 cells"),
         ([[1], [2]], [0], "2 rows, but y has 1"),
-        ([[1], [2]], [[0, 1], [1, 0]], "one entry for each row"),
+        ([[1], [2]], [[0, "a"], [1, "b"]], "row 0: .*number"),
         ([[1], [2]], [0, None], "row 1: .* missing"),
         ([[1], [2], [3]], [0.5, 1.5, math.inf], "row 2: .* finite"),
         ([[1], [2], [3]], [0.5, 1.5, "oops"], "row 2: .* 'oops'"),
