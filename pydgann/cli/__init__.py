@@ -129,7 +129,13 @@ def _trainable(parser: argparse.ArgumentParser) -> None:
 def _fit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--max-bytes", type=int, metavar="N", help="the flash budget, on a Cortex-M0+")
-    add("--target", action="append", metavar="COLUMN", help="the column to predict (default: the last)")
+    add("--max-error", type=float, metavar="E", help="find the smallest model that errs by at most E")
+    add(
+        "--target",
+        action="append",
+        metavar="COLUMN",
+        help="the column to predict; repeatable for numbers (default: the last)",
+    )
     add(
         "--test",
         action="extend",

@@ -36,13 +36,10 @@ def fit(options: Namespace) -> None:
 
     check_outputs(options)
     _find_data(options)
-    target, *other_targets = options.target or [None]
-    if other_targets:
-        raise InputError("fit takes one --target. Train a model for each, and --ignore the others")
     core = backend(options.backend)
     settings = Settings(**_given(options, *(field.name for field in fields(Settings))))
     reading = _given(options, "label_by", *(field.name for field in fields(TableOptions)))
-    dataset = read_dataset(options.data, target=target, **reading, **_file_options(options))
+    dataset = read_dataset(options.data, target=options.target, **reading, **_file_options(options))
     test = None if options.test is None else _read_test(dataset, options)
     with saving_if_interrupted(options.output[0]):
         model = fit_dataset(dataset, settings, jobs=options.jobs)
@@ -164,13 +161,14 @@ def _holds_answers(model: Model, X: Table, y: Table) -> bool:
 def _read_test(dataset: Dataset, options: Namespace) -> tuple[Table, Table]:
     """X and y, tried out now so that a fault in the file costs no training."""
     log = read_rows(dataset.schema, options.test, **_file_options(options))
-    has_target = match_names([dataset.target], log.table.names) != [None]
-    label_by = None if has_target else options.label_by
-    X, y, notes = examples_in(log, dataset.schema, [dataset.target], dataset.labels or (), label_by)
+    targets = [name for name, _ in dataset.target_columns]
+    label_by = options.label_by if None in match_names(targets, log.table.names) else None
+    X, y, notes = examples_in(log, dataset.schema, targets, dataset.labels or (), label_by)
     _tell_notes(notes)
     read_readings(dataset.schema, X)
     if dataset.labels is None:
-        target_numbers(y.columns[0])
+        for cells in y.columns:
+            target_numbers(cells)
     else:
         true_classes(y.columns[0], dataset.labels)
     return X, y

@@ -11,7 +11,7 @@ from pydgann.data.files.log import Log
 from pydgann.data.files.tables import Paths, column_by_file, path_labels, read_log
 from pydgann.data.identifiers import TIMESTAMP, has_telling_name, is_doubtful, text_kind
 from pydgann.data.table import ColumnKey, Table
-from pydgann.data.training import TableOptions, _positions, dataset_of, with_rows
+from pydgann.data.training import TableOptions, dataset_of, positions_of, with_rows
 from pydgann.errors import InputError
 from pydgann.wording import listing
 
@@ -26,33 +26,35 @@ _TASKS = {"nominal": "classes", "string": "classes", "numeric": "numbers"}  # by
 def read_dataset(
     paths: Paths,
     *,
-    target: ColumnKey | None = None,
+    target: ColumnKey | list[ColumnKey] | None = None,
     label_by: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     **options: Any,
 ) -> Dataset:
-    """A dataset from one file or several. The target is the last column, unless another is named."""
-    if label_by and target is not None:
+    """A dataset from one file or several. The target is the last column, unless others are named."""
+    keys = target if isinstance(target, list) else [] if target is None else [target]
+    if label_by and keys:
         raise InputError("--label-by gives the answers, so there can be no --target")
     choices = TableOptions(**options)
-    log = read_log(paths, encoding, header=header, expected=[target] if isinstance(target, str) else ())
+    log = read_log(paths, encoding, header=header, expected=[key for key in keys if isinstance(key, str)])
     log.require_few_misfits()
     own = with_rows(log.table)
     notes = [] if own.named or header is not None else [_NO_HEADER]
-    position = None if label_by else _default_target(log, notes) if target is None else own.find(target)
+    positions = [] if label_by else list(map(own.find, keys)) or [_default_target(log, notes)]
 
     log = _with_path_columns(log, label_by)
-    at = len(log.table.columns) - 1 if position is None else position
-    choices = _with_declarations(log, choices, at, notes)
-    ignored = _positions(log.table, choices.ignore) | set(range(len(own.columns), len(log.table.columns))) - {
-        at
-    }
+    answers = positions or [len(log.table.columns) - 1]
+    choices = _with_declarations(log, choices, answers, notes)
+    from_paths = set(range(len(own.columns), len(log.table.columns)))
+    ignored = positions_of(log.table, choices.ignore) | from_paths.difference(answers)
     if label_by:
         _refuse_own_labels(log.table, ignored)
-    task = choices.task or ("classes" if label_by else _TASKS.get(log.declared.types.get(own.names[at], "")))
-    cure = "" if target is not None or label_by else " (--target names another column)"
-    log = log.with_answers(log.table.columns[at], task == "classes", cure)
+    declared_task = "classes" if label_by else _TASKS.get(log.declared.types.get(own.names[answers[0]], ""))
+    task = choices.task or declared_task
+    cure = "" if keys or label_by else " (--target names another column)"
+    for position in answers:
+        log = log.with_answers(log.table.columns[position], task == "classes", cure)
     notes += log.notes()
     files_are_runs = choices.group is None and len(log.paths) > 1
     choices = replace(
@@ -61,8 +63,8 @@ def read_dataset(
 
     def finished(dataset: Dataset) -> Dataset:
         # Rows for prediction come without the columns that the paths gave.
-        left_out = tuple(p for p in dataset.schema.left_out if p < len(own.columns) - (not label_by))
-        schema = replace(dataset.schema, left_out=left_out, target_position=position)
+        left_out = tuple(p for p in dataset.schema.left_out if p < len(own.columns) - len(positions))
+        schema = replace(dataset.schema, left_out=left_out, target_position=None if label_by else answers[0])
         doubt = dataset.doubt
         if doubt is not None:
             with_them = doubt.with_them
@@ -70,7 +72,7 @@ def read_dataset(
         dataset = replace(dataset, schema=schema, notes=(*notes, *dataset.notes), doubt=doubt)
         return _without_lone_runs(dataset) if files_are_runs else dataset
 
-    return finished(dataset_of(log.table, log.table.columns[at], choices, at))
+    return finished(dataset_of(log.table, [log.table.columns[p] for p in answers], choices, answers))
 
 
 def _with_path_columns(log: Log, label_by: str | None) -> Log:
@@ -87,7 +89,9 @@ def _default_target(log: Log, notes: list[str]) -> int:
     """The declared output, or else the last column that is neither empty nor a timestamp."""
     table, outputs = log.table, log.declared.outputs
     if len(outputs) > 1:
-        raise InputError(f"{table.source} has the outputs {listing(outputs)}. Pick one with --target")
+        raise InputError(
+            f"{table.source} has the outputs {listing(outputs)}. Pick one with --target, or several"
+        )
     if outputs:
         return table.find(outputs[0])
     for position, cells in reversed(list(enumerate(table.columns))):
@@ -114,13 +118,13 @@ def _may_be_clock(cells: Cells) -> bool:
     return has_sign and len(cells.numbers) > _FEW_VALUES and is_doubtful(cells)
 
 
-def _with_declarations(log: Log, choices: TableOptions, target: int, notes: list[str]) -> TableOptions:
+def _with_declarations(log: Log, choices: TableOptions, targets: list[int], notes: list[str]) -> TableOptions:
     """The options, with what the file says about the columns that the user has said nothing about."""
     table, declared = log.table, log.declared
-    ignore, categorical = _positions(table, choices.ignore), _positions(table, choices.categorical)
-    kept = _positions(table, choices.keep)
+    ignore, categorical = positions_of(table, choices.ignore), positions_of(table, choices.categorical)
+    kept = positions_of(table, choices.keep)
     group = {table.find(choices.group)} if isinstance(choices.group, str | int) else set()
-    settled = ignore | categorical | group | {target}
+    settled = ignore | categorical | group | set(targets)
     left_out: dict[str, list[str]] = {}
     for position, cells in enumerate(table.columns):
         kind = declared.types.get(cells.name)

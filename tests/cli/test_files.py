@@ -83,7 +83,6 @@ def test_the_test_file_may_come_before_the_data(run, c_core):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("fit log.csv --target a --target b", "one --target"),
         ("fit --test a.csv b.csv c.csv", "name the files"),
     ],
 )

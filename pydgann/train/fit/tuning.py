@@ -40,6 +40,10 @@ class Tuning:
     as_good_within: float = 0.7  # standard errors
     negligible_share: float = 1e-5  # of accuracy or R^2; noise-free numbers would otherwise always want more
 
+    # With a largest error, it looks for the smallest model that keeps within that.
+    near_miss: float = 1.25  # times that error. A model that misses by more is not worth a refit
+    smaller_budgets: tuple[float, ...] = (0.66, 0.85)  # shares of the smallest so far: long steps, then short
+
     # Which candidates are worth their time.
     whole_range: bool = False  # whether rare large readings get a coarse feature. A class seldom needs one
     promising_ratio: float = (
@@ -90,6 +94,24 @@ class Tuning:
     least_tree_gain: int = 2  # rows that such a change must win, as one would be chance
     tree_as_good_within: float = 0.25  # standard errors, for a smaller tree
     tree_refit_rows: int = 20_000
+
+    # Piecewise-linear curves. Noise and tolerances are in steps of a target, which spans about 8,000.
+    most_curves: int = 48  # more would take longer than all other candidates together
+    few_columns: int = 2  # curves over more are screened first, and get detail only if they are quiet
+    screening_rows: int = 400
+    screening_ratio: float = 1.3  # times the best error so far, which curves must reach on those rows
+    most_knots: int = 768  # each is a hidden unit, of which a network holds about 1,000
+    spline_cells: int = 100_000  # rows times curves. A curve has few parameters, and gains little from more
+    spline_knots: int = 32  # enough for what noise lets a curve show
+    spline_caution: float = 1.4  # times the degrees of freedom, since plain GCV tends to follow the noise
+    quiet_noise: float = 100  # below this, what those knots leave may be detail, and more are tried
+    detailed_knots: int = 512  # for all curves together
+    backfitting_sweeps: int = 20
+    backfitting_gain: float = 0.02  # of the squared error, for a sweep to earn another
+    noise_share: float = 0.1  # a tolerance below this share of the noise changes no score
+    least_tolerance: float = 0.06  # a quarter of the answer's last bit
+    tolerance_precision: float = 1.03  # the ratio at which bisection ends. Knots go as its root
+    spare_rows: float = 0.1  # for each knot, that large bends or long gaps may take so that all are finer
 
     # The regularisation path.
     l2: float = 1.2  # to start from, on up to 16 inputs
