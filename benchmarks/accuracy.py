@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would add to the peers' CPU time
 sys.path.append(str(Path(__file__).resolve().parent.parent / "examples" / "firmware"))
@@ -31,6 +32,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import train_test_split
 
 import pydgann
+from pydgann.core.encoding import InputType
+from pydgann.data.prediction import read_readings
 
 TABLES = [
     "crx",
@@ -49,20 +52,28 @@ TABLES = [
 BUDGETS = (128, 256, 512, 1024)
 OURS, PEER = "pydgann", "Best peer"
 NO_MULTIPLY = "pydgann, no multiplication"
-RAW = "pydgann, on the raw columns"
+PRESCALED = "pydgann, on the peers' bytes"
 COUNTED_ROWS = 20
+ALIGNED_BYTES = "__attribute__((aligned(4))) uint8_t"
 
 
 def as_bytes(train: pd.DataFrame, test: pd.DataFrame) -> list[Array]:
-    """One-hot categories, and numbers spread over 0..255. Neither side pays flash for this."""
+    """One-hot categories, and numbers spread over 0..255. The peers pay no flash for this."""
     both = pd.get_dummies(pd.concat([train, test]), drop_first=True).to_numpy(float)
     low, high = both[: len(train)].min(0), both[: len(train)].max(0)
     codes = np.clip(np.rint((both - low) * 255 / np.maximum(high - low, 1e-9)), 0, 255).astype(np.uint8)
     return np.split(codes, [len(train)])
 
 
+def as_readings(model: pydgann.Model, frame: pd.DataFrame) -> Array:
+    """The bytes of the raw rows that firmware would pass to the model."""
+    readings, kind = read_readings(model.schema, frame), model.schema.input_type
+    words = np.array([readings.column(index) for index in range(readings.columns)]).T
+    return np.ascontiguousarray(words, "<i2" if kind == InputType.INT16 else "<i4").view(np.uint8)
+
+
 def percent_right(source: str, x: Array, y: Array, folder: Path) -> float:
-    (folder / "rows.c").write_text(f"""{source}{table("uint8_t", "rows", x)}
+    (folder / "rows.c").write_text(f"""{source}{table(ALIGNED_BYTES, "rows", x)}
         #include <stdio.h>
         int main(void) {{
             for (int r = 0; r < {len(x)}; r++) printf("%d ", predict(rows + r * {x.shape[1]}));
@@ -76,7 +87,7 @@ def instructions(source: str, x: Array, folder: Path) -> float:
     (folder / "model.c").write_text(source)
     (folder / "count.c").write_text(f"""#include "board.h"
         int predict(const uint8_t *x);
-        {table("uint8_t", "rows", x[:COUNTED_ROWS])}
+        {table(ALIGNED_BYTES, "rows", x[:COUNTED_ROWS])}
         int main(void) {{
             const uint32_t start = board_clock();
             for (int r = 0; r < {COUNTED_ROWS}; r++) predict(rows + r * {x.shape[1]});
@@ -110,18 +121,15 @@ class Tally:
         boosting = HistGradientBoostingClassifier(random_state=0).fit(x, y)
         self.boosting.append(100 * boosting.score(test_x, test_y))
 
-    def add_ours(self, x: Array, y: Array, test_x: Array, test_y: Array, budget: int, seed: int) -> None:
-        options = {
-            "max_bytes": budget,
-            "seed": seed,
-            "class_weight": "none",
-            "input_type": "uint8",
-            "jobs": 1,
-        }
+    def add_ours(self, raw: list[Any], budget: int, seed: int) -> None:
+        frame, test_frame, y, test_y = raw
         start = time.process_time()
-        model = pydgann.fit(x, y, **options)
+        model = pydgann.fit(frame, y, max_bytes=budget, seed=seed, jobs=1)
         self.seconds[budget] += (time.process_time() - start) / self.seeds
-        source = model.to_c("m") + "int predict(const uint8_t *x) { return m_predict(x); }\n"
+        source = (
+            model.to_c("m") + "int predict(const uint8_t *x) { return m_predict((const m_input_t *)x); }\n"
+        )
+        test_x = as_readings(model, test_frame)
         if linked_bytes(source, self.folder) > budget:
             sys.exit(f"a model is over its budget of {budget} bytes")
         self.accuracy[OURS, budget].append(percent_right(source, test_x, test_y, self.folder))
@@ -130,7 +138,7 @@ class Tally:
     def add_variant(self, row: str, budget: int, data: list[Array], **options: object) -> None:
         x, test_x, y, test_y = data
         try:
-            score = pydgann.fit(x, y, max_bytes=budget, class_weight="none", **options).score(test_x, test_y)
+            score = pydgann.fit(x, y, max_bytes=budget, **options).score(test_x, test_y)
         except pydgann.InputError:  # nothing fits, so it scores what the commonest class does
             score = fmean(test_y == np.bincount(y).argmax())
         self.accuracy[row, budget].append(100 * score)
@@ -143,11 +151,9 @@ class Tally:
         self.add_peers(x, y, test_x, test_y)
         for budget in BUDGETS:
             for seed in range(self.seeds):
-                self.add_ours(x, y, test_x, test_y, budget, seed)
-            self.add_variant(
-                NO_MULTIPLY, budget, [x, test_x, y, test_y], input_type="uint8", no_multiply=True
-            )
-            self.add_variant(RAW, budget, raw)
+                self.add_ours(raw, budget, seed)
+            self.add_variant(PRESCALED, budget, [x, test_x, y, test_y], input_type="uint8")
+            self.add_variant(NO_MULTIPLY, budget, raw, no_multiply=True)
         cells = (
             f"{fmean(self.accuracy[OURS, b][-self.seeds :]):.1f} / {self.accuracy[PEER, b][-1]:.1f}"
             for b in BUDGETS
@@ -156,7 +162,7 @@ class Tally:
         return [f"{name} ({shape})", *cells, f"{self.boosting[-1]:.1f}"]
 
     def totals(self) -> Iterator[list[str]]:
-        for row in (OURS, PEER, NO_MULTIPLY, RAW):
+        for row in (OURS, PEER, PRESCALED, NO_MULTIPLY):
             yield [f"{row}: mean accuracy", *(f"{fmean(self.accuracy[row, b]):.1f}" for b in BUDGETS)]
         for row in (OURS, PEER):
             yield [
@@ -174,8 +180,8 @@ class Tally:
 def draw(tally: Tally, path: str) -> None:
     figure, axes = plt.subplots(figsize=(6.4, 3.4), layout="constrained")
     for row, label, colour in (
-        (OURS, OURS, "#0b6bcb"),
-        (PEER, "best of tree, linear and int8 MLP", "#c2570c"),
+        (OURS, "pydgann, on raw columns", "#0b6bcb"),
+        (PEER, "best of tree, linear and int8 MLP, with free scaling", "#c2570c"),
     ):
         axes.plot(BUDGETS, [fmean(tally.accuracy[row, b]) for b in BUDGETS], "o-", color=colour, label=label)
     axes.axhline(fmean(tally.boosting), color="0.5", linestyle="--", label="boosted trees, any size")
