@@ -37,7 +37,6 @@ BUDGETS = (256, 768)
 # Each part, and the fields of Tuning that switch it off.
 PARTS: dict[str, dict[str, Any]] = {
     "loss in ranking": {"loss_weight": 0},
-    "size handicap": {"doubling_handicap": 0},
     "speed handicap": {"work_handicap": 0},
     "nonlinear handicap": {"nonlinear_handicap": 0},
     "check of the refit": {"refit_tolerance": float("inf")},

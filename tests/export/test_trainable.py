@@ -191,7 +191,7 @@ def factory(reading):
 def factory_curve():
     readings = [100 + 37 * i % 900 for i in range(900)]
     return pydgann.fit(
-        [[r] for r in readings], list(map(factory, readings)), max_bytes=180, effort=1, progress=False
+        [[r] for r in readings], list(map(factory, readings)), max_error=0.2, effort=1, progress=False
     )
 
 

@@ -15,7 +15,7 @@ class Selector:
     worst_error: float  # on those rows
 
     def best(self, results: Sequence[Result]) -> Result:
-        """The lowest cost, once larger, slower and nonlinear models have been handicapped."""
+        """The lowest cost, once slower and nonlinear models have been handicapped."""
         costs = self._costs(results)
         noise = self.task.standard_error(min(costs), self.rows)
         handicapped = [cost + noise * self._handicap(r) for cost, r in zip(costs, results, strict=True)]
@@ -42,8 +42,7 @@ class Selector:
     def _handicap(self, result: Result) -> float:
         """In standard errors."""
         tuning, work = self.task.tuning, max((each.body.work for each in result.folds[:1]), default=0)
-        size = tuning.doubling_handicap * _doublings(result.flash_bytes)
-        return size + tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
+        return tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
 
 
 def _doublings(amount: int) -> float:

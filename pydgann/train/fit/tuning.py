@@ -21,8 +21,7 @@ class Tuning:
 
     # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
-    doubling_handicap: float = 0.05  # for being twice as large
-    work_handicap: float = 0.03  # for taking twice as long to predict
+    work_handicap: float = 0.05  # for taking twice as long to predict
     nonlinear_handicap: float = 0.4  # for being free to follow the noise
     refit_tolerance: float = 1.2  # a refit with this many times the expected error has gone wrong
 

@@ -38,7 +38,7 @@ def a_ripple(count, seed):
 WINS = {
     "piecewise linear": (a_ripple, {"max_bytes": 256}),
     "decision tree": (checkerboard, {"max_bytes": 200}),
-    "linear": (many_weak_columns, {"max_bytes": 136}),
+    "linear": (many_weak_columns, {"max_bytes": 96}),
     "ReLU": (rings, {"max_bytes": 300}),
     "threshold units": (a_middling_count, {"max_bytes": 256, "no_multiply": True}),
 }

@@ -1,5 +1,7 @@
 """Which of several results wins."""
 
+from types import SimpleNamespace
+
 from pydgann.data.schema import Classes
 from pydgann.train.fit.family import Result
 from pydgann.train.fit.selection import Selector
@@ -9,8 +11,10 @@ from pydgann.train.fit.tuning import FOR_CLASSES
 SELECTOR = Selector(Classification(Classes("y", (0, 1)), FOR_CLASSES), rows=1000, worst_error=1000)
 
 
-def result(name, errors, size=200, loss=0.0, nonlinear=False):
-    return Result(name, [], size, errors, None, loss, nonlinear)
+def result(name, errors, size=200, loss=0.0, nonlinear=False, work=1):
+    return Result(
+        name, [SimpleNamespace(body=SimpleNamespace(work=work))], size, errors, None, loss, nonlinear
+    )
 
 
 def winner(*results):
@@ -24,9 +28,9 @@ def test_a_nonlinear_model_must_lead_by_more_than_chance():
     assert winner(result("linear", 100), result("curved", 90, nonlinear=True)) == "curved"
 
 
-def test_a_much_larger_model_must_lead_by_a_little():
-    assert winner(result("small", 100), result("large", 99, size=3200)) == "small"
-    assert winner(result("small", 100), result("large", 95, size=3200)) == "large"
+def test_a_much_slower_model_must_lead_by_a_little():
+    assert winner(result("quick", 100, work=10), result("slow", 99, work=160)) == "quick"
+    assert winner(result("quick", 100, work=10), result("slow", 95, work=160)) == "slow"
 
 
 def test_the_loss_decides_between_nearly_equal_counts():
