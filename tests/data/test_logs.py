@@ -96,6 +96,7 @@ HEADED = {
     "a tag": HEADER + lines("DATA:{0},{1},{2},{3}"),
     "a row of units": HEADER + "deg,N,%,\n" + BODY,
     "bracketed units": HEADER + "[deg],[kgf],[% RH],[-]\n" + BODY,
+    "dashes for units": HEADER + "-,-,-,\n" + BODY,
     "few units": HEADER + ",N,,\n" + BODY,
     "types": HEADER + "float,float,float,text\n" + BODY,
     "a rule": HEADER + "-----------\n" + BODY,

@@ -114,6 +114,9 @@ class HeaderSearch:
 
     def _head_at(self, at: int, follows_another: bool = False) -> Head:
         rows, end = self._rows, at + 1
+        # Dashes right under the names say that there are no units, though they read as missing cells too.
+        below = "".join(rows[end]) if end < len(rows) else ""
+        end += below.count("-") > 1 and not below.strip("- ")
         while end < self._first and self._is_units(rows[end], follows_units=end > at + 1):
             end += 1
         # Rows from before a restart belong to the table. Those under another header are settings.
