@@ -9,7 +9,7 @@ from typing import Any
 from pydgann.checks import one_of, real_number
 from pydgann.core.encoding import ErrorCode, InputType, Readings
 from pydgann.data.cell import category_in
-from pydgann.data.cells import Cells, collect, gather
+from pydgann.data.cells import Cells, gather
 from pydgann.data.dataset import Dataset, Doubt
 from pydgann.data.error_codes import find_error_codes, suspect_answer
 from pydgann.data.frames import CATEGORY, declared_kinds
@@ -58,14 +58,7 @@ class TableOptions:
 
     @property
     def error_codes(self) -> list[float]:
-        given = (
-            self.missing
-            if isinstance(self.missing, Iterable) and not isinstance(self.missing, str)
-            else [self.missing]
-        )
-        return list(
-            dict.fromkeys(real_number("missing", value) for value in given if self.missing is not None)
-        )
+        return list(dict.fromkeys(real_number("missing", value) for value in _listed(self.missing)))
 
 
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
@@ -185,8 +178,7 @@ def _require_targets(answers: Sequence[Cells], task: str | None) -> None:
 
 def _without(keys: ColumnKeys, targets: list[str]) -> tuple[list[ColumnKey], list[ColumnKey]]:
     """The keys that name a target, and the others. In Python a target is no column of the table."""
-    listed = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
-    given = [key for key in listed if key is not None]
+    given = [key for key in _listed(keys) if key is not None]
     named: list[ColumnKey] = [key for key in given if isinstance(key, str) and key in targets]
     return named, [key for key in given if key not in named]
 
@@ -205,8 +197,8 @@ def _answered_rows(answers: Sequence[Cells], codes: Sequence[float], notes: list
 
 
 def _rows_of(cells: Cells, rows: Sequence[int]) -> Cells:
-    distinct, codes = cells.coded()
-    return collect(cells.name, lambda row: cells.place(rows[row]), [distinct[codes[row]] for row in rows])
+    is_kept = bytes(map(set(rows).__contains__, range(len(cells))))
+    return cells.select(is_kept, lambda row: cells.place(rows[row]))
 
 
 def _require_real_answers(target: Cells, numbers: Sequence[float], codes: Sequence[ErrorCode]) -> None:
@@ -272,9 +264,14 @@ def _is_grid(columns: Sequence[Cells]) -> bool:
 
 
 def positions_of(table: Table, keys: ColumnKeys) -> set[int]:
-    if isinstance(keys, Iterable) and not isinstance(keys, str):
-        return set(map(table.find, keys))
-    return set() if keys is None else {table.find(keys)}
+    return set(map(table.find, _listed(keys)))
+
+
+def _listed(given: Any) -> list[Any]:
+    """An option may be None, one value or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _run_numbers(cells: Cells) -> "array[int]":

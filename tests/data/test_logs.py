@@ -10,6 +10,7 @@ from support.logs import NAMES, learned, lines, names, sensor_rows
 
 from pydgann import InputError
 from pydgann.data.cell import is_timestamp
+from pydgann.data.training_file import read_dataset
 
 HEADER = "tilt,load,hum,state\n"
 BODY = lines()
@@ -357,3 +358,11 @@ def test_any_damage_to_a_log_gives_a_dataset_or_a_clear_error(read, text, chance
     with contextlib.suppress(InputError):
         dataset = read(text)
         assert len(dataset.readings.words) == len(dataset.targets) * len(dataset.schema.columns)
+
+
+def test_answers_keep_their_decimal_commas_when_coded_rows_are_left_out(tmp_path):
+    path = tmp_path / "log.csv"
+    answers = [-200 if row % 20 == 0 else row * 37 % 101 + 0.5 for row in range(60)]
+    body = "".join(f"{row * 37 % 101};{answer}\n" for row, answer in enumerate(answers))
+    path.write_text("reading;level\n" + body.replace(".", ","))
+    assert list(read_dataset(path, missing=-200).targets) == [each for each in answers if each != -200]
