@@ -15,7 +15,7 @@ class Selector:
     worst_error: float  # on those rows
 
     def best(self, results: Sequence[Result]) -> Result:
-        """The lowest cost, once slower and nonlinear models have been handicapped."""
+        """The lowest cost, once slower models have been handicapped."""
         costs = self._costs(results)
         noise = self.task.standard_error(min(costs), self.rows)
         handicapped = [cost + noise * self._handicap(r) for cost, r in zip(costs, results, strict=True)]
@@ -35,14 +35,13 @@ class Selector:
         error, loss = min(known, default=(0, 0))
         guess = 1 + weight * loss / (error + 1)
         return [
-            (r.error + 1) * guess if r.hinge_loss is None else r.error + weight * r.hinge_loss
+            (r.error + 1) * guess - 1 if r.hinge_loss is None else r.error + weight * r.hinge_loss
             for r in results
         ]
 
     def _handicap(self, result: Result) -> float:
         """In standard errors."""
-        tuning, work = self.task.tuning, max((each.body.work for each in result.folds[:1]), default=0)
-        return tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
+        return self.task.tuning.work_handicap * _doublings(result.folds[0].body.work)
 
 
 def _doublings(amount: int) -> float:
