@@ -157,7 +157,7 @@ typedef enum {
     DGANN_MISSING_NEAR_LOWEST = 4, /* the missing reading is the type's lowest plus 3 */
     /* No int16 is missing, and a limit of 32767 lets -32768 through, so a level can be the reading.
      */
-    DGANN_MISSING_OUTSIDE = 8,
+    DGANN_MISSING_NEVER = 8,
     /* From 2048 up, each doubling of a level's offset adds 1024, in a straight line. That spaces
      * levels as floats are spaced, and so holds readings of any size. */
     DGANN_LOGARITHMIC = 16

@@ -43,12 +43,12 @@ class Missing(IntEnum):
 
     LOWEST = 0  # the type's lowest, in models of version 1. A saturated sensor reads that too
     NEAR_LOWEST = 4  # the lowest plus 3, which is no sensor's end, nor a multiple of 2
-    OUTSIDE = 8  # for int16: none, since training saw none
+    NEVER = 8  # for int16: none, since training saw none
 
     def word(self, input_type: InputType) -> int | None:
         if input_type in (InputType.UINT8, InputType.FLOAT):
             return 0x7FC00000 if input_type == InputType.FLOAT else None
-        if input_type == InputType.INT16 and self == Missing.OUTSIDE:
+        if input_type == InputType.INT16 and self == Missing.NEVER:
             return None
         lowest = -(2**15) if input_type == InputType.INT16 else -(2**31)
         return lowest + 3 if self == Missing.NEAR_LOWEST else lowest
@@ -123,7 +123,7 @@ class Encoding:
     @property
     def floor(self) -> int:
         """The least scaled feature. Where no int16 is missing, the widest limit lets the lowest through."""
-        return -self.limit - (self.limit == HIDDEN_LIMIT and self.missing == Missing.OUTSIDE)
+        return -self.limit - (self.limit == HIDDEN_LIMIT and self.missing == Missing.NEVER)
 
     @property
     def core_type(self) -> int:

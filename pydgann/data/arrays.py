@@ -91,6 +91,11 @@ def words_of(numbers: Any, input_type: InputType, missing: int | None) -> Any:
     return words
 
 
+def packed_doubles(doubles: bytes, input_type: InputType, missing: int | None) -> bytes | None:
+    words = words_of(np.frombuffer(doubles), input_type, missing)
+    return None if words is None else bytes(words)
+
+
 def readings_of(block: Any, input_type: InputType, missing: int | None) -> Readings | None:
     """The readings of a numeric array of rows, in whichever order it already lies in memory."""
     words = words_of(block, input_type, missing)

@@ -95,7 +95,7 @@ def read_inputs(
             replace(column, median=median_low(own))
             for column, own in zip(schema.columns, samples, strict=True)
         )
-        schema = replace(schema, columns=tuple(columns), missing=Missing.OUTSIDE)
+        schema = replace(schema, columns=tuple(columns), missing=Missing.NEVER)
     return schema, readings
 
 

@@ -2,6 +2,7 @@
 
 import math
 import struct
+import sys
 from array import array
 from collections.abc import Sequence
 from itertools import filterfalse
@@ -17,6 +18,7 @@ from pydgann.wording import option
 
 _STRUCT_CODES = "Bhif"  # by InputType
 _CHUNK = 16_384
+_FEW = 256
 
 
 def pack(numbers: Sequence[Any], input_type: InputType, missing: int | None = None) -> bytes | None:
@@ -26,6 +28,10 @@ def pack(numbers: Sequence[Any], input_type: InputType, missing: int | None = No
             return struct.pack(f"={len(numbers)}f", *numbers)
         present = numbers
         if numbers and isinstance(numbers[0], float):
+            if len(numbers) > _FEW and "numpy" in sys.modules:  # it checks three times as fast
+                from pydgann.data import arrays
+
+                return arrays.packed_doubles(struct.pack(f"={len(numbers)}d", *numbers), input_type, missing)
             try:
                 numbers = present = _as_integers(numbers)
             except ValueError:

@@ -16,7 +16,7 @@ COPIES = {
     "IF_ABOVE": encoding.IF_ABOVE,
     "IF_MISSING": encoding.IF_MISSING,
     "MISSING_NEAR_LOWEST": encoding.Missing.NEAR_LOWEST,
-    "MISSING_OUTSIDE": encoding.Missing.OUTSIDE,
+    "MISSING_NEVER": encoding.Missing.NEVER,
     "LOGARITHMIC": encoding.LOGARITHMIC,
     "DISTRIBUTED_MAX_ROWS": distributed.MAX_ROWS,
     "DISTRIBUTED_MAX_TARGETS": distributed.MAX_TARGETS,

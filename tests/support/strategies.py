@@ -116,7 +116,7 @@ def random_model(
     if encoding.input_type != InputType.UINT8 or encoding.features[0].scale:
         encoding = replace(encoding, missing=random.choice(list(Missing)), logarithmic=random.random() < 0.25)
     if features == "words":
-        encoding = Encoding(InputType.INT16, encoding.features, missing=Missing.OUTSIDE)
+        encoding = Encoding(InputType.INT16, encoding.features, missing=Missing.NEVER)
     if encoding.has_missing_reading and random.random() < 0.25:
         codes = (ErrorCode(v, tuple(random.sample(range(columns), 1 + columns // 2))) for v in (-127.0, 85.0))
         encoding = replace(encoding, error_codes=tuple(codes)[: random.randint(1, 2)])

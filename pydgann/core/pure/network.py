@@ -8,8 +8,6 @@ from pydgann.core.arithmetic import clamp_all
 from pydgann.core.network import HIDDEN_LIMIT, OUTPUT_LIMIT, Network, Unit
 from pydgann.core.pure.activation import activate_all
 
-NARROW_MASS = 65535
-
 
 def split_columns(values: "array[int]", count: int) -> list[list[int]]:
     rows = len(values) // max(count, 1)

@@ -167,7 +167,7 @@ class Encoder:
             lines += _LOGARITHM
         if self.kind == "mixed":
             lines += ["M_OPAQUE(value);", "int sign = value < 0 ? 1 : value == 0 ? 2 : 4;", "M_OPAQUE(sign);"]
-        is_open = self.limit == HIDDEN_LIMIT and self.missing == Missing.OUTSIDE  # as in Encoding.floor
+        is_open = self.limit == HIDDEN_LIMIT and self.missing == Missing.NEVER  # as in Encoding.floor
         low = "~limit" if is_open else "-limit"
         lines += ["if (value > limit) value = limit;", f"if (value + limit < 0) value = {low};"]
         if self.kind == "levels":

@@ -137,7 +137,7 @@ def mended_forms(random: Random) -> Iterator[Mended]:
         (InputType.INT16, InputType.INT32, InputType.FLOAT), Missing
     ):
         word = missing.word(input_type) or 0
-        if input_type != InputType.INT16 or missing != Missing.OUTSIDE:
+        if input_type != InputType.INT16 or missing != Missing.NEVER:
             codes = [Span(-127, 0, n) for n in range(count(random, 1, 31))]
             yield Mended(_Opaque("int", 0, []), input_type, word, count(random, 1, 60), codes)
 

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from support.tables import fitted, rings
 
+import pydgann
 from pydgann.train.fit.families import FAMILIES
 
 pytestmark = pytest.mark.usefixtures("c_core")
@@ -53,3 +54,20 @@ def test_without_a_family_some_table_is_learned_worse(family):
     )
     assert with_it > 0.93
     assert 1 - without > 1.5 * (1 - with_it) + 0.01
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+def test_every_family_offers_all_that_a_model_does(family, tmp_path):
+    table, settings = WINS[family.name]
+    X, y = table(1500, 0)
+    model = fitted(X, y, FAMILIES, **settings)
+    answers = model.predict(X)
+    model.save(tmp_path / "m.json")
+    assert pydgann.load(tmp_path / "m.json") == model
+    assert all(name in model.describe() and name in model.to_svg() for name in model.used_columns)
+    assert "m_learner_refine" in model.to_c("m", trainable=True)
+    on_chip = model.with_bytes(model.to_bytes()).predict(X)
+    assert sum(a != b for a, b in zip(on_chip, answers, strict=True)) <= 3  # finer scores may break a tie
+    if model.answer.class_labels:
+        scores = (own if isinstance(own, list) else [own] for own in model.decision_function(X))
+        assert list(map(model.answer.decode_row, scores)) == answers
