@@ -195,6 +195,89 @@ void dgann_encode_rows(int16_t *inputs, const dgann_encoding *encoding, const in
                        size_t rows, size_t row_stride, size_t column_stride, dgann_kernels kernels);
 /* cdef: end */
 
+/* ---- The streaming stage: features of recordings ----------------------------------------------
+ */
+
+/* A recording's channels are encoded a sample at a time, and drive state-variable filters. Both
+ * states of a filter start at 0, and for each sample
+ *
+ *     low  += band * frequency >> 7;
+ *     band += (((input - band) >> damping) - low) * frequency >> 7;
+ *
+ * A signal is a channel, or a filter's low or band. A pool adds up, over the samples in its spans,
+ *
+ *     clamp(((first + second) >> shift) + bias, 0, ceiling)
+ *
+ * It may subtract the second signal instead, and may take the absolute value before the bias. The
+ * first `length` samples make 8 spans, and later ones count for nothing. So no total can overflow.
+ *
+ * An exported header does all that for one recording, and needs none of the core. These functions
+ * do it for a batch. A signal then holds the first sample of every recording, then the second. */
+
+/* cdef: begin */
+#define DGANN_SAMPLE_LIMIT                                                                         \
+    8191                       /* with the frequencies below, this keeps a filter within 16 bits   \
+                                */
+#define DGANN_NO_SAMPLE -32768 /* a missing reading, for which the one before it stands */
+
+typedef struct {
+    const int16_t *lengths; /* of each recording, from 1 to `length` */
+    size_t rows;            /* recordings */
+    uint16_t length;        /* at most 16384 */
+    int16_t ceiling;        /* at most 32767 / length */
+} dgann_batch;
+
+/* Recordings, and how far to distort those that have a seed. Amounts are in 256ths, up to 255. */
+typedef struct {
+    const int16_t *inputs; /* a column of `samples` for each channel */
+    size_t samples;
+    const int32_t *starts; /* where each recording begins in a column */
+    const uint32_t *seeds; /* for each recording; 0 leaves it as it is */
+    uint16_t channels;
+    uint8_t delay;     /* of its length, either way. The sample at the edge fills the gap */
+    uint8_t gain;      /* more or less, in all channels */
+    uint8_t crosstalk; /* of a random channel in each, as when a sensor is turned */
+} dgann_source;
+
+typedef struct {
+    const int16_t *first, *second;
+    int8_t bias;
+    uint8_t shift; /* 1 to 15 */
+    uint8_t spans; /* a bit for each */
+    uint8_t subtracts;
+    uint8_t rectifies;
+} dgann_pool;
+
+/* Writes a signal for each channel. It leaves the cells past a recording's end alone. */
+void dgann_gather(int16_t *signals, const dgann_batch *batch, const dgann_source *source);
+
+/* `damping` is 0 to 3, and `frequency` is then at most 126, 179, 205 or 218. */
+void dgann_filter(int16_t *low, int16_t *band, const int16_t *input, const dgann_batch *batch,
+                  uint8_t frequency, uint8_t damping, dgann_kernels kernels);
+
+/* Writes a column of totals for each pool. */
+void dgann_pool_totals(int16_t *totals, const dgann_pool *pools, size_t count,
+                       const dgann_batch *batch, dgann_kernels kernels);
+
+/* These three serve the search for pools. Columns have 1 to 32,768 rows, and hold no -32768. */
+
+/* Takes the rounded mean off each column of totals, and writes the sum of its squares. */
+void dgann_centre(int64_t *squares, int16_t *columns, size_t count, size_t rows,
+                  dgann_kernels kernels);
+
+/* For each column of `a`, its dot product with each of `b`, over 2^15 and rounded. */
+void dgann_products(int32_t *products, const int16_t *a, size_t a_count, const int16_t *b,
+                    size_t b_count, size_t rows, dgann_kernels kernels);
+
+/* The columns' weighted sum, over 2^shift, rounded and saturated. The weights' sizes must add up
+ * to at most 49,152, and the shift is at most 29. */
+void dgann_combine(int16_t *result, const int16_t *columns, const int16_t *weights, size_t count,
+                   size_t rows, uint8_t shift, dgann_kernels kernels);
+/* cdef: end */
+
+/* Sample t lies in span t * DGANN_SPAN_RATE(length) >> 20. */
+#define DGANN_SPAN_RATE(length) (((uint32_t)8 << 20) / (length))
+
 /* ---- The distributed GA: threshold networks from tables of bits ------------------------------ */
 
 /* Each unit has its own pool of genotypes, which are its incoming weights; 0 is no connection.

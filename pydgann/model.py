@@ -9,7 +9,6 @@ from pydgann import model_file
 from pydgann.core.encoding import Encoding
 from pydgann.core.network import Network
 from pydgann.data.schema import Answer, Classes, Schema
-from pydgann.data.table import as_columns
 from pydgann.errors import InputError
 from pydgann.files import replace_file
 from pydgann.pipeline import Body, Pipeline
@@ -23,8 +22,10 @@ class Model:
     """What every trainer returns. It never changes, it pickles, and threads may share it.
 
     X is rows: lists give lists, and a NumPy array or a DataFrame gives a NumPy array. A DataFrame's columns
-    are matched by name, and others by position. Exporters are imported on first use, so that a program which
-    only predicts starts quickly.
+    are matched by name, and others by position. A model of recordings takes them as `fit` did, and answers
+    once for each recording or window.
+
+    Exporters are imported on first use, so that a program which only predicts starts quickly.
     """
 
     schema: Schema
@@ -48,13 +49,7 @@ class Model:
 
     def assess(self, X: Any, y: Any) -> Scores:
         """The score, with its baseline and the confusion counts or the sizes of the errors."""
-        codes = self.predictor.codes(X)
-        columns, _ = as_columns(y, "y", len(codes[0]))
-        if not codes[0]:
-            raise InputError("there are no rows to score")
-        if len(columns) != len(codes):
-            raise InputError(f"y has {len(columns)} columns, but the model answers {len(codes)}")
-        return self.answer.assess(self.answer.read_truth(columns), codes)
+        return self.answer.assess(*self.predictor.truth_and_codes(X, y))
 
     @property
     def encoding(self) -> Encoding:
@@ -85,6 +80,14 @@ class Model:
         from pydgann.export.chips import DEFAULT_CHIP
 
         return flash_bytes(self.pipeline, DEFAULT_CHIP)
+
+    @cached_property
+    def ram_bytes(self) -> int:
+        """The same for RAM: the readings, any state, and the deepest stack."""
+        from pydgann.export.c.forms import ram_bytes
+        from pydgann.export.chips import DEFAULT_CHIP
+
+        return ram_bytes(self.schema, self.pipeline, DEFAULT_CHIP)
 
     def to_c(self, name: str = "model", *, trainable: bool = False) -> str:
         """A C header whose names start with `name`. If `trainable`, the C core can refine it on the chip."""

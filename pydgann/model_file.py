@@ -13,7 +13,8 @@ from types import NoneType, UnionType
 from typing import Any
 
 from pydgann.checks import require
-from pydgann.core.encoding import Encoding
+from pydgann.core.encoding import Encoding, InputType, Missing
+from pydgann.core.stream import Stream
 from pydgann.data.schema import ANSWERS, Answer, Schema
 from pydgann.errors import InputError
 from pydgann.pipeline import BODIES, Pipeline
@@ -29,12 +30,13 @@ _hints = cache(typing.get_type_hints)
 def to_text(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
     parts = {
         "schema": schema,
+        **({"stream": pipeline.stream} if pipeline.stream else {}),
         "encoding": pipeline.encoding,
         pipeline.body.kind: pipeline.body,
         "answer": pipeline.answer,
         "report": report,
     }
-    versions = {1 if pipeline.body.kind == "network" else 2}
+    versions = {1 if pipeline.body.kind == "network" and not pipeline.stream else 2}
     stored = {key: _to_json(part, versions) for key, part in parts.items()}
     return _laid_out({"format": FORMAT, "version": max(versions), **stored}) + "\n"
 
@@ -64,9 +66,11 @@ def read(path: str | os.PathLike[str]) -> tuple[Schema, Pipeline, Report | None]
 def _parts(document: dict[str, Any]) -> tuple[Schema, Pipeline, Report | None]:
     body = next((body for body in BODIES if body.kind in document), BODIES[0])
     required = {"schema": Schema, "encoding": Encoding, body.kind: body, "answer": Answer}
-    parts = _fields_from_json(required | {"report": Report | None}, required, document, "model")
+    parts = _fields_from_json(
+        required | {"stream": Stream, "report": Report | None}, required, document, "model"
+    )
     schema, report = parts["schema"], parts.get("report")
-    pipeline = Pipeline(parts["encoding"], parts[body.kind], parts["answer"])
+    pipeline = Pipeline(parts["encoding"], parts[body.kind], parts["answer"], parts.get("stream"))
     _check(schema, pipeline, report)
     return schema, pipeline, report
 
@@ -150,12 +154,21 @@ def _check(schema: Schema, pipeline: Pipeline, report: Report | None) -> None:
     """The parts must agree with each other. The encoding and the body have checked themselves."""
     encoding, network = pipeline.encoding, pipeline.network
     schema.check()
-    is_alike = (encoding.input_type, encoding.missing) == (schema.input_type, schema.missing)
-    require(is_alike, "the columns and the encoding differ in input type")
+    if stream := pipeline.stream:
+        require(bool(stream.pools), "the stream has no features")
+        _check_encoding(stream.channels, schema.input_type, schema.missing, len(schema.columns))
+        _check_encoding(encoding, InputType.INT16, Missing.NEVER, len(stream.pools))
+    else:
+        _check_encoding(encoding, schema.input_type, schema.missing, len(schema.columns))
     require(len(encoding.features) == network.inputs, "the encoding does not give the network's inputs")
-    require(all(f.column < len(schema.columns) for f in encoding.features), "a feature reads no column")
-    coded = (column for code in encoding.error_codes for column in code.columns)
-    require(all(0 <= column < len(schema.columns) for column in coded), "an error code is in no column")
     pipeline.answer.check(network)
     if report is not None:
         report.check(len(pipeline.answer.class_labels))
+
+
+def _check_encoding(encoding: Encoding, input_type: InputType, missing: Missing, columns: int) -> None:
+    is_alike = (encoding.input_type, encoding.missing) == (input_type, missing)
+    require(is_alike, "the columns and the encoding differ in input type")
+    require(all(feature.column < columns for feature in encoding.features), "a feature reads no column")
+    coded = (column for code in encoding.error_codes for column in code.columns)
+    require(all(0 <= column < columns for column in coded), "an error code is in no column")

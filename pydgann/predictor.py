@@ -2,16 +2,19 @@
 
 import struct
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydgann.core.encoding import encoder
 from pydgann.core.network import Evaluator, evaluator
 from pydgann.core.row import RowRunner, row_runner
-from pydgann.data.prediction import RowReader
+from pydgann.core.stream import Recordings
+from pydgann.data.prediction import Chunk, RowReader
+from pydgann.data.recordings import Examples
 from pydgann.data.schema import Schema
-from pydgann.data.schema.answers import numpy, output_columns
-from pydgann.data.table import is_array
+from pydgann.data.schema.answers import Truth, numpy, output_columns
+from pydgann.data.table import as_columns, is_array
+from pydgann.errors import InputError
 from pydgann.pipeline import Pipeline
 
 _Columns = Callable[[Evaluator, "array[int]", int], "list[array[int]]"]
@@ -23,17 +26,19 @@ class Predictor:
     def __init__(self, schema: Schema, pipeline: Pipeline, backend: str | None) -> None:
         encoding, network = pipeline.encoding, pipeline.network
         self._answer, self._outputs = pipeline.answer, len(network.outputs)
+        self._schema, self._stream, self._backend = schema, pipeline.stream, backend
         self._reader = RowReader(schema)
         self._encoder = encoder(encoding, backend)
         self._evaluator = evaluator(network, backend)
         self._error_codes = [
             struct.pack("i", code.word(encoding.input_type)) for code in encoding.error_codes
         ]
-        self._runner = row_runner(encoding, network, len(schema.columns), backend)
+        columns = self._stream.pools if self._stream else schema.columns
+        self._runner = row_runner(encoding, network, len(columns), backend)
 
     def predict(self, X: Any) -> Any:
-        answer, as_array = self._answer, is_array(X)
-        row = self._reader.lone_row(X)
+        answer, as_array = self._answer, self._wants_array(X)
+        row = None if self._stream else self._reader.lone_row(X)
         if row is None or (lone := self.predict_row(row, self._runner)) is None:
             return _as_rows(answer.decode(self.codes(X), as_array), answer.is_flat, as_array)
         return numpy().array([lone], answer.dtype) if as_array else [lone]
@@ -50,15 +55,45 @@ class Predictor:
         return self._answer.decode_row(runner.outputs(words))
 
     def codes(self, X: Any) -> "list[array[int]]":
-        return self._columns(X, self._answer.codes, len(self._answer.targets))
+        return self._codes(self._chunks(X))
+
+    def truth_and_codes(self, X: Any, y: Any) -> "tuple[Truth, list[array[int]]]":
+        answer, truth = self._answer, None
+        if self._stream:
+            recordings, truth = Examples(self._schema, self._stream, X).with_truth(answer, y)
+            codes = self._codes(self._totals(recordings))
+        else:
+            codes = self.codes(X)
+            columns, _ = as_columns(y, "y", len(codes[0]))
+        if not codes[0]:
+            raise InputError(f"there are no {'whole windows' if self._stream else 'rows'} to score")
+        return truth or answer.read_truth(answer.columns_of(columns)), codes
 
     def outputs(self, X: Any) -> Any:
-        return _as_rows(self._columns(X, output_columns, self._outputs), self._outputs == 1, is_array(X))
+        columns = self._columns(self._chunks(X), output_columns, self._outputs)
+        return _as_rows(columns, self._outputs == 1, self._wants_array(X))
 
-    def _columns(self, X: Any, evaluate: _Columns, count: int) -> "list[array[int]]":
+    def _wants_array(self, X: Any) -> bool:
+        return is_array(X) or bool(self._stream and isinstance(X, list | tuple) and X and is_array(X[0]))
+
+    def _chunks(self, X: Any) -> Iterable[Chunk]:
+        if self._stream is None:
+            return self._reader.chunks(X)
+        return self._totals(Examples(self._schema, self._stream, X).recordings())
+
+    def _totals(self, recordings: Recordings) -> list[Chunk]:
+        assert self._stream is not None
+        return (
+            [(self._stream.totals(recordings, self._backend), 0, recordings.rows)] if recordings.rows else []
+        )
+
+    def _codes(self, parts: Iterable[Chunk]) -> "list[array[int]]":
+        return self._columns(parts, self._answer.codes, len(self._answer.targets))
+
+    def _columns(self, parts: Iterable[Chunk], evaluate: _Columns, count: int) -> "list[array[int]]":
         chunks = (
             evaluate(self._evaluator, self._encoder.encode(readings, start, stop), stop - start)
-            for readings, start, stop in self._reader.chunks(X)
+            for readings, start, stop in parts
         )
         columns = next(chunks, None) or [array("i") for _ in range(count)]
         for chunk in chunks:

@@ -129,6 +129,7 @@ def _trainable(parser: argparse.ArgumentParser) -> None:
 def _fit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--max-bytes", type=int, metavar="N", help="the flash budget, on a Cortex-M0+")
+    add("--max-ram", type=int, metavar="N", help="the RAM budget, for readings, state and stack")
     add("--max-error", type=float, metavar="E", help="find the smallest model that errs by at most E")
     add(
         "--target",
@@ -144,6 +145,9 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
         help="rows to report a score on; they never affect the model",
     )
     add("--task", choices=TASKS, help="default: judged from the target")
+    add("--recording", metavar="COLUMN", help="each of its values is one example: those rows, in order")
+    add("--window", type=int, metavar="N", help="cut a continuous log into examples of N rows")
+    add("--step", type=int, metavar="N", help="rows from one window to the next (default: a whole window)")
     add("--group", metavar="COLUMN", help="names each row's run; whole runs are held out")
     add("--ignore", action="append", metavar="COLUMN", help="leave a column out; repeatable")
     add(

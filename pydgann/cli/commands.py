@@ -30,7 +30,6 @@ def tell(message: str) -> None:
 
 def fit(options: Namespace) -> None:
     """Train the most accurate model that fits a flash budget."""
-    from pydgann.export.views.summary import results
     from pydgann.train.fit import fit_dataset
     from pydgann.train.fit.settings import Settings
 
@@ -46,8 +45,7 @@ def fit(options: Namespace) -> None:
     write_outputs(model, options)
     print(model.summary())
     if test is not None:
-        X, y = test
-        print(f"\n{results(model.answer, model.assess(X, y), f'the {X.rows:,} rows of {X.source}')}")
+        print(f"\n{_results_on(model, *test)}")
     print(f"\nTrained on the {core.title()} core. Wrote {printable(', '.join(options.output))}.")
 
 
@@ -72,7 +70,7 @@ def solve(options: Namespace) -> int:
 
 
 def predict(options: Namespace) -> None:
-    """Print a model's answer for each row of a file."""
+    """Print a model's answer for each row, recording or window of a file."""
     model = load(options.model, backend=options.backend)
     log = read_rows(model.schema, options.data, **_file_options(options))
     X, y = split_targets(model.schema, model.answer.targets, log.table)
@@ -80,21 +78,20 @@ def predict(options: Namespace) -> None:
         raise columns_in_doubt(model.schema, X.source)
     answers = model.predict(X)
     rows = (",".join(map(str, answer)) if isinstance(answer, list) else str(answer) for answer in answers)
-    sys.stdout.writelines(f"{printable(row)}\n" for row in log.in_step(rows))
-    _tell_notes(f"{note} Each has an empty line for its answer." for note in log.notes())
+    by_row = model.pipeline.stream is None
+    sys.stdout.writelines(f"{printable(row)}\n" for row in (log.in_step(rows) if by_row else rows))
+    _tell_notes(note + " Each has an empty line for its answer." * by_row for note in log.notes())
 
 
 def score(options: Namespace) -> None:
     """Compare a model's answers with those in a file."""
-    from pydgann.export.views.summary import results
-
     model = load(options.model, backend=options.backend)
     targets = options.target or model.answer.targets
     log = read_rows(model.schema, options.data, **_file_options(options))
     labels = None if isinstance(model.answer, Bits) else model.answer.class_labels
     X, y, notes = examples_in(log, model.schema, targets, labels, options.label_by)
     _tell_notes(notes)
-    print(results(model.answer, model.assess(X, y), f"the {X.rows:,} rows of {X.source}"))
+    print(_results_on(model, X, y))
 
 
 def export(options: Namespace) -> None:
@@ -115,6 +112,13 @@ def vendor(options: Namespace) -> None:
 
     files = copy_core(options.directory, arduino=options.arduino)
     print(f"Wrote {len(files)} files to {printable(options.directory)}.")
+
+
+def _results_on(model: Model, X: Table, y: Table) -> str:
+    from pydgann.export.views.summary import results
+
+    scores = model.assess(X, y)
+    return results(model.pipeline, scores, f"the {scores.rows:,} {model.pipeline.example}s of {X.source}")
 
 
 def _tell_notes(notes: Iterable[str]) -> None:

@@ -43,6 +43,10 @@ def numeric_block(data: Any, positions: Sequence[int], is_short: bool) -> Any:
     return data if is_numeric(data.dtype) else None
 
 
+def joined(recordings: Sequence[Any]) -> Any:
+    return np.concatenate(recordings)
+
+
 def is_numeric(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydgann.core.encoding import ErrorCode, Readings
+from pydgann.core.stream import Recordings
 from pydgann.data.cell import Label
 from pydgann.data.schema import Schema
 
@@ -33,6 +34,8 @@ class Dataset:
     error_codes: tuple[ErrorCode, ...] = ()
     doubt: Doubt | None = field(default=None, compare=False)
     more_targets: "tuple[tuple[str, array[float]], ...]" = ()  # the name and numbers of each after the first
+    recordings: Recordings | None = None  # one for each row, whose readings are then only its channels' means
+    step: int | None = None  # between them, if they are the windows of a log
 
     @property
     def target_columns(self) -> "list[tuple[str, array[Any]]]":
@@ -54,4 +57,5 @@ class Dataset:
                 (name, array("d", map(values.__getitem__, rows))) for name, values in self.more_targets
             ),
             groups=self.groups and array("i", map(self.groups.__getitem__, rows)),
+            recordings=self.recordings and self.recordings.select(rows),
         )

@@ -2,6 +2,7 @@
 
 import operator
 import os
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ class Table:
     columns: list[Cells]
     rows: int
     named: bool  # False if the names are only x0, x1 and so on
+    parts: "array[int] | None" = None  # if it was joined from several files or arrays, each row's
 
     @property
     def names(self) -> list[str]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pydgann.checks import one_of, real_number
+from pydgann.checks import one_of, real_number, whole_number
 from pydgann.core.encoding import ErrorCode, InputType, Readings
-from pydgann.data.cell import category_in
-from pydgann.data.cells import Cells, gather
+from pydgann.core.stream import MAX_LENGTH, MAX_OVERLAP
+from pydgann.data.cells import Cells
 from pydgann.data.dataset import Dataset, Doubt
 from pydgann.data.error_codes import find_error_codes, suspect_answer
 from pydgann.data.frames import CATEGORY, declared_kinds
@@ -17,9 +17,12 @@ from pydgann.data.identifiers import RUN, counts_rows, has_telling_name, is_doub
 from pydgann.data.inputs import column_of, held_codes, input_type_for, read_inputs, require_finite
 from pydgann.data.limits import MAX_TARGETS
 from pydgann.data.readings import table_readings
+from pydgann.data.recordings import combined, require_one_answer, run_numbers, whole_recordings
 from pydgann.data.schema import Column, Schema
+from pydgann.data.stacks import for_each_sample, is_stack, stacked
 from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, require_distinct
 from pydgann.data.target import TASKS, declared_task, guess_task, target_classes, target_numbers
+from pydgann.data.training_recordings import cut_into_examples, not_channels
 from pydgann.errors import InputError
 from pydgann.wording import counted, listing, option
 
@@ -48,6 +51,9 @@ class TableOptions:
     categorical: ColumnKeys = None
     missing: float | Iterable[float] | None = None
     input_type: str | None = None
+    recording: ColumnKey | None = None
+    window: int | None = None
+    step: int | None = None
     keeps_all: bool = False  # whether no column is left out as an identifier
     match_case: bool = False  # labels that are given in Python always keep their case
 
@@ -55,6 +61,20 @@ class TableOptions:
         for name, choices in (("task", TASKS), ("input_type", INPUT_TYPES)):
             if getattr(self, name) is not None:
                 one_of(name, getattr(self, name), choices)
+        if self.window is not None:
+            window = whole_number("window", self.window, 2, MAX_LENGTH)
+            if (
+                self.step is not None
+                and whole_number("step", self.step, 1, MAX_LENGTH) * MAX_OVERLAP < window
+            ):
+                raise InputError(
+                    f"each window that is open takes RAM, and at most {MAX_OVERLAP} can be. So "
+                    f"{option('step')} must be at least {-(-window // MAX_OVERLAP)}"
+                )
+        elif self.step is not None:
+            raise InputError(
+                f"{option('step')} is the distance between windows, so it needs {option('window')}"
+            )
 
     @property
     def error_codes(self) -> list[float]:
@@ -63,11 +83,25 @@ class TableOptions:
 
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
     """A dataset from lists, arrays or a DataFrame. The options are those of TableOptions."""
-    choices, table = TableOptions(**options, match_case=True), with_rows(as_table(X))
+    choices = TableOptions(**options, match_case=True)
+    if is_stack(X):
+        return _stack_dataset(stacked(X), y, replace(choices, task=choices.task or declared_task(y)))
+    table = with_rows(as_table(X))
     declared = {position for position, kind in enumerate(declared_kinds(X)) if kind == CATEGORY}
     categorical = declared | positions_of(table, choices.categorical)
     choices = replace(choices, task=choices.task or declared_task(y), categorical=categorical)
     return dataset_of(table, as_columns(y, "y", table.rows)[0], choices)
+
+
+def _stack_dataset(table: Table, y: Any, choices: TableOptions) -> Dataset:
+    """Here y, and a list of groups, have an entry for each recording."""
+    parts = table.parts
+    assert parts is not None
+    answers = [for_each_sample(cells, parts) for cells in as_columns(y, "y", parts[-1] + 1)[0]]
+    if _has_entries(choices.group):
+        groups = for_each_sample(as_column(choices.group, "group", parts[-1] + 1), parts)
+        choices = replace(choices, group=Table("group", [groups], table.rows, False))
+    return _recordings_dataset(table, answers, choices, ())
 
 
 def read_numeric(X: Any, Y: Any, input_type: InputType = InputType.FLOAT) -> NumericExamples:
@@ -95,16 +129,77 @@ def dataset_of(
     table: Table, answers: Sequence[Cells], choices: TableOptions, target_positions: Sequence[int] = ()
 ) -> Dataset:
     """`answers` holds a column for each target. They have positions if they are columns of the table."""
+    if choices.recording is not None or choices.window is not None:
+        return _recordings_dataset(table, answers, choices, target_positions)
+    groups, unwanted = _groups(table, choices)
+    return _rows_dataset(table, answers, choices, target_positions, groups, unwanted)
+
+
+def _has_entries(group: Any) -> bool:
+    return isinstance(group, Iterable | Table) and not isinstance(group, str)
+
+
+def _groups(table: Table, choices: TableOptions) -> "tuple[array[int] | None, set[int]]":
+    """Each row's group, if there are any, and the columns that the user does not want learned from."""
+    ignored = positions_of(table, choices.ignore)
+    if choices.group is None:
+        return None, ignored
+    if _has_entries(choices.group):
+        return run_numbers(as_column(choices.group, "group", table.rows)), ignored
+    position = table.find(choices.group)
+    return run_numbers(table.columns[position]), ignored | {position}
+
+
+def _recordings_dataset(
+    table: Table, answers: Sequence[Cells], choices: TableOptions, target_positions: Sequence[int]
+) -> Dataset:
+    """The samples are read as any rows are, and then cut into examples."""
+    groups, unwanted = _groups(table, choices)
+    named, own = choices.recording, None
+    if named is not None:
+        unwanted.add(table.find(named))
+        own = run_numbers(table.columns[table.find(named)], "recording")
+    elif choices.window and not _has_entries(choices.group):
+        named = choices.group
+    runs = array("i", combined(table.rows, table.parts, own, groups if choices.window else None))
+    group_of_run = None
+    if groups is not None:
+        group_of_run = _group_of_each_run(runs, groups, answers[0])
+
+    notes: list[str] = []
+    in_x = [position for position in range(len(table.columns)) if position not in target_positions]
+    wanted = [position for position in in_x if position not in unwanted]
+    keep = _without(choices.keep, [cells.name for cells in answers])[1]
+    trusted = set(wanted) if choices.keeps_all else positions_of(table, keep)
+    unwanted |= not_channels(table, wanted, positions_of(table, choices.categorical), trusted, runs, notes)
+    samples = _rows_dataset(
+        table, answers, replace(choices, keeps_all=True), target_positions, runs, unwanted
+    )
+    schema = samples.schema
+    if named is not None:
+        position = table.find(named)
+        schema = replace(schema, run_column=table.names[position], run_position=in_x.index(position))
+    samples = replace(samples, schema=schema, notes=(*notes, *samples.notes))
+    return cut_into_examples(samples, group_of_run, choices.window, choices.step, answers[0])
+
+
+def _group_of_each_run(runs: Sequence[int], groups: Sequence[int], place: Cells) -> list[int]:
+    require_one_answer(whole_recordings(runs), groups, place, "the group")
+    group_of = dict(zip(runs, groups, strict=True))
+    return [group_of.get(run, 0) for run in range(max(group_of) + 1)]
+
+
+def _rows_dataset(
+    table: Table,
+    answers: Sequence[Cells],
+    choices: TableOptions,
+    target_positions: Sequence[int],
+    groups: "array[int] | None",
+    unwanted: set[int],
+) -> Dataset:
     notes: list[str] = []
     from_file = bool(target_positions)
     _require_targets(answers, choices.task)
-    unwanted = positions_of(table, choices.ignore)
-    groups = None
-    if isinstance(choices.group, Iterable) and not isinstance(choices.group, str):
-        groups = _run_numbers(as_column(choices.group, "group", table.rows))
-    elif choices.group is not None:
-        unwanted.add(table.find(choices.group))
-        groups = _run_numbers(table.columns[table.find(choices.group)])
     if clashes := unwanted.intersection(target_positions):
         name = table.names[min(clashes)]
         raise InputError(f"column {name!r} is the target, so it cannot be left out. Name another --target")
@@ -272,16 +367,3 @@ def _listed(given: Any) -> list[Any]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
     return [] if given is None else [given]
-
-
-def _run_numbers(cells: Cells) -> "array[int]":
-    distinct, codes = cells.coded()
-    runs: dict[str, int] = {}
-    numbers = []
-    for code, run in enumerate(map(category_in, distinct)):
-        if run is None:
-            raise InputError(
-                f"{cells.place(codes.index(code))}: the group is missing from column {cells.name!r}"
-            )
-        numbers.append(runs.setdefault(run, len(runs)))
-    return gather("i", numbers, codes)

@@ -65,6 +65,8 @@ def read_dataset(
         # Rows for prediction come without the columns that the paths gave.
         left_out = tuple(p for p in dataset.schema.left_out if p < len(own.columns) - len(positions))
         schema = replace(dataset.schema, left_out=left_out, target_position=None if label_by else answers[0])
+        if schema.run_position not in left_out:
+            schema = replace(schema, run_column=None, run_position=None)
         doubt = dataset.doubt
         if doubt is not None:
             with_them = doubt.with_them

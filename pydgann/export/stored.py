@@ -3,7 +3,7 @@
 import json
 import struct
 import zlib
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import chain, islice
 
 from pydgann.checks import whole_number
@@ -77,6 +77,7 @@ def encoding_hash(schema: Schema, pipeline: Pipeline) -> int:
         [(f.column, f.scale, f.centre, f.test) for f in encoding.features],
         pipeline.answer.meaning,
         *((code.value, code.columns) for code in encoding.error_codes),
+        *([astuple(pipeline.stream)] if pipeline.stream else []),
     ]
     return zlib.crc32(json.dumps(meaning).encode())
 

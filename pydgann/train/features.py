@@ -129,7 +129,7 @@ class Profile:
         return list(dict.fromkeys(found))
 
 
-def _present(words: "array[int]", dataset: Dataset) -> list[float]:
+def present_values(words: "array[int]", dataset: Dataset) -> list[float]:
     if dataset.schema.input_type == InputType.FLOAT:
         return list(filter(math.isfinite, array("f", words.tobytes())))
     missing = dataset.schema.missing_word
@@ -142,7 +142,7 @@ def _profile(dataset: Dataset, column: int) -> Profile:
         words = array("i", map(cells.__getitem__, spread(_SAMPLE_ROWS, len(cells))))
     if words.count(words[0]) == len(words):  # the sample may have passed over a rare value
         words.extend(set(cells) - {words[0]})
-    present = _present(words, dataset)
+    present = present_values(words, dataset)
     schema = dataset.schema
     return Profile(
         column, schema.input_type, sorted(present), len(present) < len(words), schema.missing_word is not None
@@ -176,7 +176,7 @@ class Features:
             usual = profile.scaled(profile.usual_width)
             if not whole_range:
                 return [usual]
-            values = _present(array("i", self._dataset.readings.column(profile.column)), self._dataset)
+            values = present_values(array("i", self._dataset.readings.column(profile.column)), self._dataset)
             low, high = min(values), max(values)
             farthest = max(abs(math.ldexp(end, usual.scale) - usual.centre) for end in (low, high))
             return [usual] if farthest <= _CLAMP else [usual, profile.scaled(high - low)]

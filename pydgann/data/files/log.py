@@ -60,7 +60,7 @@ class Log:
         files, lines = (array("i", compress(values, kept)) for values in (self.files, self.lines))
         columns = [cells.select(kept, place_in(self.paths, files, lines)) for cells in self.table.columns]
         misfits = [Misfit(self.files[row], self.lines[row], why, is_text) for row, why in reasons.items()]
-        table = replace(self.table, columns=columns, rows=len(lines))
+        table = replace(self.table, columns=columns, rows=len(lines), parts=self.table.parts and files)
         return replace(self, table=table, files=files, lines=lines, misfits=sorted([*self.misfits, *misfits]))
 
     def with_answers(self, target: Cells, are_words: bool, cure: str = "") -> "Log":

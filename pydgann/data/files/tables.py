@@ -86,7 +86,12 @@ def _join(paths: list[str], logs: Iterable[Log]) -> Log:
     named = zip(collectors, model.table.names, strict=True)
     columns = [replace(collector.finish(), name=name) for collector, name in named]
     return Log(
-        Table(source, columns, len(lines), model.table.named), paths, files, lines, misfits, model.declared
+        Table(source, columns, len(lines), model.table.named, files),
+        paths,
+        files,
+        lines,
+        misfits,
+        model.declared,
     )
 
 

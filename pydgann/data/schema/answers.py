@@ -71,6 +71,13 @@ class Answer(ABC):
     def decode_row(self, outputs: list[int]) -> Any:
         """One row's answer, from its outputs."""
 
+    def columns_of(self, y: Sequence[Cells]) -> Sequence[Cells]:
+        """The user's y, if it has a column for each target."""
+        require(
+            len(y) == len(self.targets), f"y has {len(y)} columns, but the model answers {len(self.targets)}"
+        )
+        return y
+
     @abstractmethod
     def read_truth(self, columns: Sequence[Cells]) -> Truth:
         """The user's right answers. Raises InputError for a cell that cannot be one."""

@@ -30,6 +30,8 @@ class Schema:
     target_position: int | None = None  # where the target stood, if it shared a file with X
     missing: Missing = since_version_2(Missing.LOWEST)
     more_target_positions: tuple[int, ...] = since_version_2(())  # of the targets after the first
+    run_column: str | None = since_version_2(None)  # tells recordings apart, or the runs of a log of windows
+    run_position: int | None = since_version_2(None)  # its position in X
 
     @property
     def missing_word(self) -> int | None:
@@ -49,6 +51,7 @@ class Schema:
         width = count + len(self.left_out)
         in_range = {position for position in self.left_out if 0 <= position < width}
         require(len(in_range) == len(self.left_out), "the columns that were left out are misplaced")
+        require(self.run_position in (None, *self.left_out), "the column of runs is misplaced")
         positions = [self.target_position or 0, *self.more_target_positions]
         for position in positions:
             whole_number("the target's position", position, 0, width + len(positions) - 1)

@@ -38,6 +38,9 @@ class AnswerInC(ABC):
     purpose: str  # of m_predict
     stored_by = "m_predict"  # the function that writes an array of outputs, if one does
 
+    argument = "x"  # of every function
+    parameter = "const m_input_t *x"
+
     def __init__(self, answer: Any, outputs: int) -> None:
         self._outputs = outputs
 
@@ -60,7 +63,7 @@ class AnswerInC(ABC):
 
     def functions(self, form: Form) -> list[Function]:
         outputs = f", {form.output_type} *outputs" if form.result_type == "void" else ""
-        signature = f"{form.result_type} m_predict(const m_input_t *x{outputs})"
+        signature = f"{form.result_type} m_predict({self.parameter}{outputs})"
         return [Function(signature, self.purpose, form.predict_body())]
 
 
@@ -91,7 +94,7 @@ class _ClassesInC(AnswerInC):
         purpose = "Writes a score for each class. The highest is the answer."
         if self._outputs == 1:
             purpose = "Writes one score, which picks the second label from zero up."
-        scores = Function("void m_scores(const m_input_t *x, int32_t *outputs)", purpose, form.scores_body())
+        scores = Function(f"void m_scores({self.parameter}, int32_t *outputs)", purpose, form.scores_body())
         return [*super().functions(form), scores]
 
 
@@ -124,11 +127,11 @@ class _NumbersInC(AnswerInC):
     def functions(self, form: Form) -> list[Function]:
         steps = [_times_power_of_two(-quantity.shift) for quantity in self._quantities]
         if len(steps) == 1:
-            signature = "float m_predict_float(const m_input_t *x)"
-            body = [f"return (float)m_predict(x){steps[0]};"]
+            signature = f"float m_predict_float({self.parameter})"
+            body = [f"return (float)m_predict({self.argument}){steps[0]};"]
         else:
-            signature = "void m_predict_float(const m_input_t *x, float *answers)"
-            body = [f"{form.output_type} outputs[M_OUTPUTS];", "m_predict(x, outputs);"]
+            signature = f"void m_predict_float({self.parameter}, float *answers)"
+            body = [f"{form.output_type} outputs[M_OUTPUTS];", f"m_predict({self.argument}, outputs);"]
             body += [f"answers[{n}] = (float)outputs[{n}]{step};" for n, step in enumerate(steps)]
         purpose = "The same in the units of the training data. This alone links floating-point code."
         return [*super().functions(form), Function(signature, purpose, body)]
@@ -162,7 +165,10 @@ _IN_C: dict[type[Answer], type[AnswerInC]] = {Classes: _ClassesInC, Numbers: _Nu
 
 
 def answer_in_c(pipeline: Pipeline) -> AnswerInC:
-    return _IN_C[type(pipeline.answer)](pipeline.answer, len(pipeline.network.outputs))
+    answer = _IN_C[type(pipeline.answer)](pipeline.answer, len(pipeline.network.outputs))
+    if pipeline.stream:
+        answer.argument, answer.parameter = "state", "const m_state *state"
+    return answer
 
 
 def _output_names(names: Names, targets: list[str]) -> list[str]:

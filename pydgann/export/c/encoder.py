@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import ClassVar
 
 from pydgann.core.encoding import (
     IF_ABOVE,
@@ -87,6 +88,10 @@ class Encoder:
     logarithmic: bool = False
     centre: int = 0  # of every input, if the table holds none
 
+    function_name: ClassVar[str] = "m_encode"
+    row_name: ClassVar[str] = "feature"
+    holds_last: ClassVar[bool] = False  # whether a missing reading leaves its input as it was, rather than 0
+
     @cached_property
     def key(self) -> str:
         """Names all that decides the size of the code."""
@@ -111,27 +116,32 @@ class Encoder:
         rows = zip(*(columns[name] for name in self.fields), strict=True)
         items = ["{" + ", ".join(map(literal, row)) + "}" for row in rows]
         remark = "A row for each input. " + " ".join(_FIELD_MEANINGS[name] for name in self.fields)
-        return [Table("m_features", "m_feature_t", self.alignment, items, remark)] if self.fields else []
+        name = f"m_{self.row_name}"
+        return [Table(f"{name}s", f"{name}_t", self.alignment, items, remark)] if self.fields else []
 
     def row_type(self) -> str:
         members = [f"{c_type} {name};" for name, c_type in self.fields.items()]
-        return block("typedef struct {", members, "} m_feature_t;") if self.fields else ""
+        return block("typedef struct {", members, f"}} m_{self.row_name}_t;") if self.fields else ""
 
     def code(self, value_type: str) -> str:
         reading = "*x" if "step" in self.fields else "x[i]"
+        missing = is_missing(self.input_type, self.missing)
+        guard = f"if (!({missing})) " if self.holds_last and missing else ""
         body = [
             "M_OPAQUE(i);",
             *(f"int32_t {name} = {value};\nM_OPAQUE({name});" for name, value in self._constants.items()),
             f"x += {self._field('step')};" if "step" in self.fields else "",
             *self._value(reading),
-            f"values[i] = ({value_type})value;",
+            f"{guard}values[i] = ({value_type})value;",
             "feature++;" if self.fields else "",
         ]
-        remark = comment(f"Makes the network's {counted(self.count, 'input')}. Each is {KINDS[self.kind]}.")
+        remark = comment(f"Makes {counted(self.count, 'input')}. Each is {KINDS[self.kind]}.")
         return f"{remark}\n" + function(
-            f"static inline void m_encode({value_type} *values, const m_input_t *x)",
+            f"static inline void {self.function_name}({value_type} *values, const m_input_t *x)",
             [
-                "const m_feature_t *feature = m_features;\nM_OPAQUE(feature);" if self.fields else "",
+                f"const m_{self.row_name}_t *feature = m_{self.row_name}s;\nM_OPAQUE(feature);"
+                if self.fields
+                else "",
                 f"int i = {self.count - 1};",
                 block("do {", body, "} while (--i >= 0);"),
             ],
@@ -171,7 +181,7 @@ class Encoder:
         low = "~limit" if is_open else "-limit"
         lines += ["if (value > limit) value = limit;", f"if (value + limit < 0) value = {low};"]
         if self.kind == "levels":
-            return [*lines, missing and f"if ({missing}) value = 0;"]
+            return [*lines, f"if ({missing}) value = 0;" if missing and not self.holds_last else ""]
         return [
             *lines,
             missing and f"if ({missing}) value = 0, sign = 8;",

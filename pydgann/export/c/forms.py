@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
+from pydgann.core.stream import Stream
+from pydgann.data.schema import Schema
 from pydgann.export.c.constant import constant_forms
 from pydgann.export.c.curves import curve_forms
 from pydgann.export.c.error_codes import with_error_codes
 from pydgann.export.c.network.forms import network_forms
 from pydgann.export.c.stage import Chip, Form, form_bytes
+from pydgann.export.c.stream import Streamed, plan_feed
 from pydgann.export.c.tree import tree_forms
 from pydgann.pipeline import Pipeline
 
@@ -21,9 +24,27 @@ WRITERS: tuple[Callable[[Pipeline], Iterator[Form]], ...] = (
 
 def smallest_form(pipeline: Pipeline, chip: Chip) -> Form:
     forms = (form for writer in WRITERS for form in writer(pipeline))
-    return with_error_codes(min(forms, key=lambda form: form_bytes(form, chip)), pipeline)
+    form = with_error_codes(min(forms, key=lambda form: form_bytes(form, chip)), pipeline)
+    return Streamed(form, *plan_feed(pipeline.stream)) if pipeline.stream else form
 
 
 def flash_bytes(pipeline: Pipeline, chip: Chip) -> int:
-    """An upper bound on the text and data that calling m_predict links into an image."""
+    """An upper bound on the text and data that calling m_predict links, with m_reset and m_push if any."""
     return form_bytes(smallest_form(pipeline, chip), chip)
+
+
+def stream_bytes(stream: Stream, chip: Chip) -> int:
+    """The stream's part of that."""
+    feed, _ = plan_feed(stream)
+    return sum(chip.code_bytes(stage) + stage.table_bytes for stage in feed.stages)
+
+
+def ram_bytes(schema: Schema, pipeline: Pipeline, chip: Chip) -> int:
+    """An upper bound on the readings, the state and the deepest stack of those calls."""
+    form = smallest_form(pipeline, chip)
+    readings = len(schema.columns) * (1, 2, 4, 4)[schema.input_type]
+    if not isinstance(form, Streamed):
+        return readings + sum(map(chip.stack_bytes, form.stages))
+    pushing = sum(map(chip.stack_bytes, form.feed.stages))
+    predicting = sum(map(chip.stack_bytes, [form.stages[0], *form.inner.stages]))
+    return readings + form.feed.state_bytes + max(pushing, predicting)

@@ -8,10 +8,11 @@ from pydgann.data.schema import Schema
 from pydgann.errors import InputError
 from pydgann.export.c.answers import Function, answer_in_c
 from pydgann.export.c.encoder import READING_TYPES, missing_literal
-from pydgann.export.c.forms import smallest_form
+from pydgann.export.c.forms import ram_bytes, smallest_form
 from pydgann.export.c.names import Names
 from pydgann.export.c.self_test import self_test
 from pydgann.export.c.stage import Chip, form_bytes
+from pydgann.export.c.stream import Streamed
 from pydgann.export.c.text import LINE_WIDTH, identifier, string_literal, with_prefix
 from pydgann.export.c.trainable import trainable_section
 from pydgann.pipeline import Pipeline
@@ -55,14 +56,18 @@ def c_header(
         raise InputError(f"a C name is a letter followed by letters, digits and underscores, not {name!r}")
     form, answer, names = smallest_form(pipeline, chip), answer_in_c(pipeline), Names(name)
     test_tables, test = self_test(schema, pipeline, form, backend)
-    functions = answer.functions(form)
-    most = form_bytes(form, chip)
-    size = f"m_predict takes at most {most:,} bytes of flash on a {chip.name} ({chip.compiler})."
+    feeding = form.feed.functions() if isinstance(form, Streamed) else []
+    functions = [*feeding, *answer.functions(form)]
+    calls = "m_reset, m_push and m_predict take" if feeding else "m_predict takes"
+    size = (
+        f"{calls} at most {form_bytes(form, chip):,} bytes of flash on a {chip.name} ({chip.compiler}), "
+        f"and {ram_bytes(schema, pipeline, chip):,} of RAM."
+    )
     code = [*form.definitions(), *(each.definition() for each in functions), *test_tables, test.definition()]
     sections = [
         _opening(schema, pipeline, [*functions, test], size, name),
         with_prefix(f"#ifndef M_MODEL_H\n#define M_MODEL_H\n\n#include <stdint.h>\n\n{PORTABILITY}", name),
-        *_inputs(schema, pipeline.encoding, names),
+        *_inputs(schema, pipeline.stream.channels if pipeline.stream else pipeline.encoding, names),
         *answer.declarations(names),
         *(with_prefix(section, name) for section in code),
         trainable_section(schema, pipeline, name).strip() if trainable else "",
@@ -78,7 +83,7 @@ def _opening(schema: Schema, pipeline: Pipeline, functions: list[Function], size
         "Input": f"x[] holds {counted(len(schema.columns), 'raw reading')} of type "
         f"{READING_TYPES[schema.input_type]}, in the order of the M_IN_ names. "
         f"The answer depends on {len(live.used_columns):,} of them.",
-        "Shape": f"{counted(live.network.inputs, 'input')}, {pipeline.body.shape}, "
+        "Shape": f"{counted(live.network.inputs, 'streaming feature' if pipeline.stream else 'input')}, {pipeline.body.shape}, "
         f"and {counted(len(live.network.outputs), 'output')}.",
         "Size": size,
     }

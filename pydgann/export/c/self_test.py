@@ -10,6 +10,7 @@ from pydgann.core.arithmetic import clamp
 from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, Feature, InputType, Readings, encoder, reach
 from pydgann.core.keys import KEY_RANGES
 from pydgann.core.network import evaluator
+from pydgann.core.stream import Recordings, Stream
 from pydgann.data.schema import Schema
 from pydgann.export.c.answers import Function, answer_in_c
 from pydgann.export.c.encoder import READING_TYPES
@@ -19,6 +20,7 @@ from pydgann.pipeline import Pipeline
 
 _TRIED_ROWS = 32
 _STORED_ROWS = 3
+_STORED_SAMPLES = 8
 _FLOAT_MAX = 3.4e38
 _MASK = 0x5A3C96E1  # answers are stored under it, so that tables which read as zeros cannot agree with them
 
@@ -35,12 +37,24 @@ def _reading(encoding: Encoding, feature: Feature, random: Random) -> int:
     return clamp(int(value), KEY_RANGES[encoding.input_type][1])
 
 
-def _answers(pipeline: Pipeline, rows: list[list[int]], backend: str | None) -> list[list[int]]:
-    """For each row, what the header's functions should give."""
-    words = array("i", [word for row in rows for word in row])
-    inputs = encoder(pipeline.encoding, backend).encode(Readings(words, len(rows), len(rows[0]), by_row=True))
-    columns, answer = evaluator(pipeline.network, backend).outputs(inputs, len(rows)), answer_in_c(pipeline)
-    return [answer.results(columns[row :: len(rows)].tolist()) for row in range(len(rows))]
+def _answers(pipeline: Pipeline, examples: Readings | Recordings, backend: str | None) -> list[list[int]]:
+    """For each example, what the header's functions should give."""
+    inputs = encoder(pipeline.encoding, backend).encode(pipeline.table_of(examples, backend))
+    columns = evaluator(pipeline.network, backend).outputs(inputs, examples.rows)
+    answer = answer_in_c(pipeline)
+    return [answer.results(columns[row :: examples.rows].tolist()) for row in range(examples.rows)]
+
+
+def _readings(rows: list[list[int]]) -> Readings:
+    return Readings(array("i", [word for row in rows for word in row]), len(rows), len(rows[0]), by_row=True)
+
+
+def _recordings(stream: Stream, rows: list[list[int]]) -> Recordings:
+    """Each goes round and round the rows, half as fast as the one before."""
+    samples = [rows[(t >> pace) % len(rows)] for pace in range(_STORED_ROWS) for t in range(stream.length)]
+    return Recordings(
+        _readings(samples), range(0, len(samples), stream.length), [stream.length] * _STORED_ROWS
+    )
 
 
 def _varied(answers: Sequence[list[int]]) -> list[int]:
@@ -53,42 +67,48 @@ def self_test(
     schema: Schema, pipeline: Pipeline, form: Form, backend: str | None
 ) -> tuple[list[str], Function]:
     """The tables of rows and answers, and the function that checks them."""
-    random = Random(0)
-    rows = [[0] * len(schema.columns) for _ in range(_TRIED_ROWS)]
+    random, stream, answer = Random(0), pipeline.stream, answer_in_c(pipeline)
+    encoding = stream.channels if stream else pipeline.encoding
+    rows = [[0] * len(schema.columns) for _ in range(_STORED_SAMPLES if stream else _TRIED_ROWS)]
     for row in rows:
-        for feature in sorted(pipeline.encoding.features, key=lambda _: random.random()):
-            row[feature.column] = _reading(pipeline.encoding, feature, random)
-    answers = _answers(pipeline, rows, backend)
-    stored = _varied(answers)
+        for feature in sorted(encoding.features, key=lambda _: random.random()):
+            row[feature.column] = _reading(encoding, feature, random)
+    answers = _answers(pipeline, _recordings(stream, rows) if stream else _readings(rows), backend)
+    if not stream:
+        stored = _varied(answers)
+        rows, answers = [rows[row] for row in stored], [answers[row] for row in stored]
 
-    is_float = pipeline.encoding.input_type == InputType.FLOAT
-    cell = "int32_t" if is_float else READING_TYPES[pipeline.encoding.input_type]
+    is_float = encoding.input_type == InputType.FLOAT
+    cell = "int32_t" if is_float else READING_TYPES[encoding.input_type]
     read = f"M_READ({cell}, reading++)"
     fill = ["union { int32_t bits; float number; } cell;", f"cell.bits = {read};", "x[i] = cell.number;"]
     differs = f"if (((uint32_t){{}} ^ {_MASK:#x}UL) != M_READ(uint32_t, answer++)) return row + 1;"
     checks = []
     if form.result_type != "void":
-        checks.append(differs.format("m_predict(x)"))
+        checks.append(differs.format(f"m_predict({answer.argument})"))
     if len(answers[0]) > len(checks):
         checks += [
             f"{form.output_type} outputs[M_OUTPUTS];",
-            f"{answer_in_c(pipeline).stored_by}(x, outputs);",
+            f"{answer.stored_by}({answer.argument}, outputs);",
             block("for (int i = 0; i < M_OUTPUTS; i++) {", [differs.format("outputs[i]")]),
         ]
     body = [
         "m_input_t x[M_INPUTS];",
         block("for (int i = 0; i < M_INPUTS; i++) {", fill if is_float else [f"x[i] = {read};"]),
-        *checks,
     ]
-    low_words = [value & 0xFFFFFFFF ^ _MASK for row in stored for value in answers[row]]
+    if stream:
+        sample = f"reading = m_test_rows + (t >> row) % {len(rows)} * M_INPUTS;"
+        pushes = block(f"for (int t = 0; t < {stream.length}; t++) {{", [sample, *body, "m_push(state, x);"])
+        body = ["m_state state[1];", "m_reset(state);", pushes]
+    low_words = [value & 0xFFFFFFFF ^ _MASK for each in answers for value in each]
     tables = [
-        integer_table("m_test_rows", cell, [word for row in stored for word in rows[row]]),
+        integer_table("m_test_rows", cell, [word for row in rows for word in row]),
         integer_table("m_test_answers", "uint32_t", low_words),
     ]
     each_row = [
         f"const {cell} *reading = m_test_rows;",
         "const uint32_t *answer = m_test_answers;",
-        block(f"for (int row = 0; row < {len(stored)}; row++) {{", body),
+        block(f"for (int row = 0; row < {len(answers)}; row++) {{", [*body, *checks]),
         "return 0;",
     ]
     purpose = "0 if stored rows give the answers that Python gave, or else the first row that does not."

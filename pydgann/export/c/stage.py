@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+from pydgann.export.c.text import function
+
 
 class Trait(Enum):
     """What makes a stage's code a little longer, but is too rare to earn keys of its own."""
@@ -57,6 +59,22 @@ class Chip(Protocol):
     def code_bytes(self, stage: Stage) -> int:
         """An upper bound on the stage's code, with any library routines that it calls."""
 
+    def stack_bytes(self, stage: Stage) -> int:
+        """An upper bound on the stage's frames, arrays included."""
+
 
 def form_bytes(form: Form, chip: Chip) -> int:
     return sum([chip.code_bytes(stage) + stage.table_bytes for stage in form.stages])
+
+
+def answer_apart(form: Form, reading_type: str) -> str:
+    """The form's prediction as a function of its own, for a form that wraps it."""
+    outputs = f", {form.output_type} *outputs" if form.result_type == "void" else ""
+    signature = f"static M_APART {form.result_type} m_answer(const {reading_type} *x{outputs})"
+    return function(signature, form.predict_body())
+
+
+def call_answer(form: Form, readings: str) -> str:
+    return (
+        f"m_answer({readings}, outputs);" if form.result_type == "void" else f"return m_answer({readings});"
+    )

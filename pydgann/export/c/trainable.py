@@ -10,12 +10,21 @@ from pydgann.core.network import HIDDEN_LIMIT
 from pydgann.data.schema import Answer, Classes, Numbers, Schema
 from pydgann.errors import InputError
 from pydgann.export.c.error_codes import spans
+from pydgann.export.c.stream import plan_feed
 from pydgann.export.c.text import literal, with_prefix, wrapped
 from pydgann.export.rescale import is_trainable, rescaled
 from pydgann.export.stored import encoding_hash, pack_network
 from pydgann.pipeline import Pipeline
 
 _TEMPLATE = Path(__file__).parent.parent / "templates" / "trainable.h.in"
+_TOTALS = """/* To the learner, a row of readings is a recording's M_TOTALS totals. */
+#define M_TOTALS {count}
+static inline const int16_t *m_totals(const m_state *state)
+{{
+    return {totals};
+}}
+
+"""
 _READ_INTEGER = "reading = *cell;"
 _READ_FLOAT_BITS = """for (size_t b = 0; b < sizeof reading; b++)
             ((unsigned char *)&reading)[b] = ((const unsigned char *)cell)[b];"""
@@ -74,7 +83,11 @@ def trainable_section(schema: Schema, pipeline: Pipeline, name: str) -> str:
     if not is_trainable(network.hidden, network.outputs):
         raise InputError("this model has a unit whose weights or shift are too large to train")
     features = encoding.features or (Feature(0),)  # C has no empty arrays
-    return Template(with_prefix(_TEMPLATE.read_text(encoding="utf-8"), name)).substitute(
+    template = _TEMPLATE.read_text(encoding="utf-8")
+    if pipeline.stream:
+        totals = _TOTALS.format(count=len(pipeline.stream.pools), totals=plan_feed(pipeline.stream)[0].totals)
+        template = totals + template.replace("m_input_t", "int16_t").replace("M_INPUTS", "M_TOTALS")
+    return Template(with_prefix(template, name)).substitute(
         task,
         hash=f"0x{encoding_hash(schema, pipeline):08X}",
         features=network.inputs,

@@ -10,12 +10,13 @@ TABLE = Path(__file__).with_suffix(".json")  # written by pydgann.export.chips.m
 
 _TRAIT_BYTES = {Trait.LONG_COUNT: 12, Trait.HANDS_ON_OUTPUTS: 8, Trait.ADDS_OFFSET: 12, Trait.FEW_SAMPLES: 4}
 _FRAME_BYTES = ((240, 16), (480, 24))  # arrays above these sizes stop gcc inlining, and need long offsets
+_SPILL_BYTES = 16  # for the registers that long counts and offsets take
 
 
 @functools.cache
-def measured() -> dict[str, int]:
-    """The most code that any build of each key took."""
-    table: dict[str, int] = json.loads(TABLE.read_text(encoding="utf-8"))["code_bytes"]
+def measured() -> dict[str, list[int]]:
+    """The most code that any build of each key took, and the most stack besides its arrays."""
+    table: dict[str, list[int]] = json.loads(TABLE.read_text(encoding="utf-8"))["stages"]
     return table
 
 
@@ -25,4 +26,8 @@ class CortexM0Plus:
 
     def code_bytes(self, stage: Stage) -> int:
         frame = sum([more for size, more in _FRAME_BYTES if stage.stack_bytes > size])
-        return measured()[stage.key] + frame + sum(map(_TRAIT_BYTES.__getitem__, stage.traits))
+        return measured()[stage.key][0] + frame + sum(map(_TRAIT_BYTES.__getitem__, stage.traits))
+
+    def stack_bytes(self, stage: Stage) -> int:
+        spills = _SPILL_BYTES * (Trait.LONG_COUNT in stage.traits or stage.stack_bytes > _FRAME_BYTES[0][0])
+        return -(-(measured()[stage.key][1] + stage.stack_bytes) // 4) * 4 + spills

@@ -1,4 +1,4 @@
-"""Measures the code of every stage that the exporter writes, and rewrites the Cortex-M0+'s table of sizes.
+"""Measures the code and stack of every stage that the exporter writes, for the Cortex-M0+'s table.
 
 Run `python -m pydgann.export.chips.measure` after any change to the emitted C. It needs arm-none-eabi-gcc
 12.2, and takes some minutes. Each stage is built with many choices of its constants, and its largest size is
@@ -12,24 +12,28 @@ import json
 import re
 import subprocess
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 from pydgann.core.encoding import InputType, Missing
+from pydgann.core.network import HIDDEN_LIMIT
+from pydgann.core.stream import MAX_LENGTH, MAX_OVERLAP, SAMPLE_LIMIT
 from pydgann.export.c.constant import Constant
 from pydgann.export.c.curves import KNOT_BITS, LoneCurve, LoneReading, SummedCurves
 from pydgann.export.c.encoder import KINDS, READING_TYPES, Encoder
-from pydgann.export.c.error_codes import Mended, Span
+from pydgann.export.c.error_codes import Mended, Mender, Span
 from pydgann.export.c.header import PORTABILITY
 from pydgann.export.c.network.general import General
 from pydgann.export.c.network.loop import Loop
 from pydgann.export.c.network.offered import BYTE_ENCODERS, LONE_HEADS, PACKINGS, Shape, shapes
 from pydgann.export.c.network.packing import MOST_LEADING_BIASES, Packing
 from pydgann.export.c.network.program import Program
-from pydgann.export.c.stage import Form
+from pydgann.export.c.stage import Form, Stage
+from pydgann.export.c.stream import ChannelEncoder, Feed, Streamed
 from pydgann.export.c.text import function, with_prefix
 from pydgann.export.c.tree import Layout, Node, TreeForm
 from pydgann.export.chips.cortex_m0plus import TABLE, measured
@@ -37,7 +41,12 @@ from pydgann.export.chips.cortex_m0plus import TABLE, measured
 BATCH = 250
 EMPTY_FUNCTION_BYTES = 4
 HELPER_BYTES = {"__aeabi_lasr": 28, "__gnu_thumb1_case_uqi": 20, "__gnu_thumb1_case_sqi": 20}  # in libgcc
-COMPILE = "arm-none-eabi-gcc -Os -mcpu=cortex-m0plus -mthumb -ffunction-sections -fno-ipa-icf -xc -c -"
+HELPER_STACK = 8
+OUTER_FUNCTIONS = ("caller", "predict", "encode", "mend", "reset", "push", "slide")
+COMPILE = (
+    "arm-none-eabi-gcc -Os -mcpu=cortex-m0plus -mthumb -ffunction-sections"
+    " -fno-ipa-icf -fstack-usage -xc -c -"
+)
 
 
 def count(random: Random, low: int, high: int) -> int:
@@ -139,12 +148,28 @@ def mended_forms(random: Random) -> Iterator[Mended]:
         word = missing.word(input_type) or 0
         if input_type != InputType.INT16 or missing != Missing.NEVER:
             codes = [Span(-127, 0, n) for n in range(count(random, 1, 31))]
-            yield Mended(_Opaque("int", 0, []), input_type, word, count(random, 1, 60), codes)
+            yield Mended(_Opaque("int", 0, []), Mender(input_type, word, count(random, 1, 60), codes))
 
 
 class _Opaque(Constant):
     def predict_body(self) -> list[str]:
-        return ["M_OPAQUE(x);", "return *(const volatile char *)x;"]
+        result = "*outputs =" if self.result_type == "void" else "return"
+        return ["M_OPAQUE(x);", f"{result} *(const volatile char *)x;"]
+
+
+def stream_forms(random: Random) -> Iterator[Streamed]:
+    """Each has a stand-in for the form that it calls."""
+    for program in encoder_programs(random):
+        encoder = program.encoder
+        if encoder and encoder.kind in ("shifted", "levels") and "centre" in encoder.fields:
+            if encoder.logarithmic or encoder.limit <= 255:
+                continue
+            channels = ChannelEncoder.like(replace(encoder, count=count(random, 1, 30), limit=SAMPLE_LIMIT))
+            for length in (random.randint(1, 255), random.randint(256, MAX_LENGTH)):
+                step = random.choice([None, random.randint(-(-length // MAX_OVERLAP), length)])
+                sizes = count(random, 1, 30), count(random, 1, 200)
+                feed = Feed(channels, *sizes, length, min(31, HIDDEN_LIMIT // length), step)
+                yield Streamed(_Opaque(random.choice(["int", "void"]), 0, []), feed, [])
 
 
 def tree_forms(random: Random) -> Iterator[TreeForm]:
@@ -199,46 +224,75 @@ def source(form: Form, name: str) -> str:
             tables |= {"m_units": loop.bias_type or "int8_t", "m_weights": loop.packing.cell_type}
         declarations = [f"extern const {c_type} {table}[];" for table, c_type in tables.items()]
         parts = [*form.types(), *declarations, *form.functions()]
+    elif isinstance(form, Streamed):
+        reading = form.feed.encoder.input_type
+        tables = ["extern const uint8_t m_stream[];", "extern const m_channel_t m_channels[];"]
+        types, calls = form.feed.types(), [each.definition() for each in form.feed.functions()]
+        parts = [*types, *tables, *form.definitions()[len(types) :], *calls]
     else:
-        reading, parts = getattr(getattr(form, "layout", form), "input_type", reading), form.definitions()
-    parameters, call = "const m_input_t *x", "return m_predict(x);"
-    if form.result_type == "void":
-        parameters, call = f"{parameters}, {form.output_type} *outputs", "m_predict(x, outputs);"
+        owner = getattr(form, "layout", getattr(form, "mender", form))
+        reading, parts = getattr(owner, "input_type", reading), form.definitions()
+    parameters, argument, before = "const m_input_t *x", "x", ""
+    if isinstance(form, Streamed):
+        parameters, argument = f"m_state *state, {parameters}", "state"
+        before = 'm_reset(state);\n__asm__ volatile("" ::: "memory");\nm_push(state, x);'
+    declared = "const m_state *state" if before else parameters
+    outputs = f", {form.output_type} *outputs" if form.result_type == "void" else ""
+    call = f"m_predict({argument}, outputs);" if outputs else f"return m_predict({argument});"
     parts += [
-        function(f"static inline {form.result_type} m_predict({parameters})", form.predict_body()),
-        function(f"{form.result_type} m_caller({parameters})", [call]),
+        function(f"static inline {form.result_type} m_predict({declared}{outputs})", form.predict_body()),
+        function(f"{form.result_type} m_caller({parameters}{outputs})", [before, call]),
     ]
     text = "\n".join([f"typedef {READING_TYPES[reading]} m_input_t;", *parts])
     return re.sub(r"\bF\d+_(?=[A-Z])", "M_", with_prefix(text, name))
 
 
-def measure(programs: list[Form]) -> list[tuple[str, int]]:
-    """The size of each stage of the programs, which are compiled together."""
+def _built(programs: list[Form]) -> dict[tuple[int, bool], list[int]]:
+    """The code and the stack of each program's outer functions (False) and of those that they call (True)."""
     sources = (source(program, f"f{number}") for number, program in enumerate(programs))
     text = "\n".join(["#include <stdint.h>", PORTABILITY, *sources])
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*COMPILE.split(), "-o", "all.o"], input=text, text=True, cwd=folder, check=True)
         listing = subprocess.check_output(["arm-none-eabi-objdump", "-hr", "all.o"], text=True, cwd=folder)
-    outer: Counter[int] = Counter()
-    inner: Counter[int] = Counter()
+        frames = Path(folder, "all.su").read_text()
+    found: dict[tuple[int, bool], list[int]] = defaultdict(lambda: [0, 0])
+
+    def add(number: str, name: str, code: int, stack: int) -> None:
+        if name != "answer":  # a stand-in
+            sizes = found[int(number), name not in OUTER_FUNCTIONS]
+            sizes[:] = sizes[0] + code, sizes[1] + stack
+
     for number, name, size in re.findall(r"\.text\.f(\d+)_([a-z_]+)\S* +([0-9a-f]{8}) ", listing):
-        (outer if name in ("caller", "predict", "encode", "mend") else inner)[int(number)] += (
-            -(-int(size, 16) // 4) * 4
-        )
+        add(number, name, -(-int(size, 16) // 4) * 4, 0)
     for number, records in re.findall(r"RECORDS FOR \[\.text\.f(\d+)_\S+\n(.*?)\n\n", listing, re.DOTALL):
-        inner[int(number)] += sum(HELPER_BYTES[helper] for helper in set(re.findall(r" (__\w+)", records)))
-    found = []
+        for helper in set(re.findall(r" (__\w+)", records)):
+            add(number, helper, HELPER_BYTES[helper], HELPER_STACK)
+    for number, name, size in re.findall(r":f(\d+)_([a-z_]+)\S*\t(\d+)", frames):
+        add(number, name, 0, int(size))
+    return found
+
+
+def measure(programs: list[Form]) -> list[tuple[str, int, int]]:
+    """Each stage's key, code, and stack besides its arrays. The programs are compiled together."""
+    built, found = _built(programs), []
+
+    def note(stage: Stage, code: int, stack: int) -> None:
+        found.append((stage.key, code, max(0, stack - stage.stack_bytes)))
+
     for number, program in enumerate(programs):
         first, *called = program.stages
+        (code, stack), inner = built[number, False], built[number, True]
         if not called:
-            found.append((first.key, outer[number] + inner[number] - EMPTY_FUNCTION_BYTES))
+            note(first, code + inner[0] - EMPTY_FUNCTION_BYTES, stack + inner[1])
             continue
-        if isinstance(program, Mended):  # the form that it calls has had the empty function taken off
-            found.append((first.key, outer[number]))
-            continue
-        found.append((called[0].key, inner[number]))
-        if program.result_type != "void":
-            found.append((first.key, outer[number] - EMPTY_FUNCTION_BYTES))
+        if not isinstance(program, Mended):
+            note(called[0], *inner)
+        if isinstance(
+            program, Mended | Streamed
+        ):  # the form that it calls has had the empty function taken off
+            note(first, code, stack)
+        elif program.result_type != "void":
+            note(first, code - EMPTY_FUNCTION_BYTES, stack)
     return found
 
 
@@ -258,6 +312,8 @@ def drawn(samples: int, random: Random) -> Iterator[Form]:
     yield from (Constant("int32_t", sign * (3**bits + 1), []) for sign in (1, -1) for bits in range(20))
     for _ in range(samples):
         yield from curve_forms(random)
+    for _ in range(samples):
+        yield from stream_forms(random)
 
 
 def code_digest() -> str:
@@ -272,15 +328,14 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern for the keys to measure again")
     options = parser.parse_args()
     chosen = re.compile(options.only).search
-    table = defaultdict(int, {key: size for key, size in measured().items() if not chosen(key)})
+    table = {key: sizes for key, sizes in measured().items() if not chosen(key)}
     programs = [p for p in drawn(options.samples, Random(0)) if any(chosen(stage.key) for stage in p.stages)]
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(measure, [programs[i : i + BATCH] for i in range(0, len(programs), BATCH)]):
-            for key, size in found:
-                table[key] = max(size, table[key])
-    TABLE.write_text(
-        json.dumps({"code_digest": code_digest(), "code_bytes": table}, indent=0, sort_keys=True) + "\n"
-    )
+            for key, *sizes in found:
+                table[key] = list(map(max, sizes, table.get(key, sizes)))
+    stages = ",\n".join(f"{json.dumps(key)}: {sizes}" for key, sizes in sorted(table.items()))
+    TABLE.write_text(f'{{"code_digest": "{code_digest()}", "stages": {{\n{stages}\n}}}}\n')
     print(f"{len(table)} stages from {len(programs)} builds, written to {TABLE}")
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from pydgann.bodies.tree import Tree
-from pydgann.core.encoding import LEVEL, LINEAR_LIMIT, Feature, InputType, reach
+from pydgann.core.encoding import LEVEL, LINEAR_LIMIT, Encoding, Feature, InputType, reach
 from pydgann.core.keys import KEY_RANGES
 from pydgann.core.network import ONE, Activation
 from pydgann.data.schema import Classes, Numbers, Quantity, Schema
 from pydgann.export.graph import Graph, Node, live_graph
+from pydgann.export.views.features import KEY, as_table, channel_lines, feature_lines
 from pydgann.export.views.rules import rules
 from pydgann.export.views.terms import in_column_units, input_name, output_names
 from pydgann.pipeline import Pipeline
@@ -15,6 +16,7 @@ from pydgann.wording import printable
 
 _WIDTH = 100
 _CODES = "Error codes, which count as missing readings"
+_CHANNELS = "Channels, each measured from a centre and clamped. A missing reading repeats the one before"
 _SLOG = (
     "slog(v) is v up to 2. From there it is 1 + log2(v) at each power of two, and straight in between.\n"
     "slog(-v) is -slog(v)."
@@ -28,20 +30,27 @@ class _Source:
 
 
 def describe(schema: Schema, pipeline: Pipeline) -> str:
+    if stream := pipeline.stream:
+        sections = {
+            _CODES: _error_codes(schema, stream.channels, pipeline.used_columns),
+            _CHANNELS: channel_lines(schema, stream),
+            "Features": feature_lines(schema, stream),
+        }
+        rest = describe(*as_table(schema, pipeline))
+        return "\n\n".join([_joined(sections), KEY.format(ceiling=stream.ceiling), rest])
+    codes = _error_codes(schema, pipeline.encoding, pipeline.used_columns)
     if isinstance(pipeline.body, Tree):
         heading = (
             f"Rules for {printable(pipeline.answer.targets[0])}. A missing reading fails every condition"
         )
-        return _joined(
-            {_CODES: _error_codes(schema, pipeline), heading: rules(schema, pipeline, pipeline.body)}
-        )
+        return _joined({_CODES: codes, heading: rules(schema, pipeline, pipeline.body)})
     graph = live_graph(pipeline.encoding, pipeline.network, may_add_only=False)
     sources = [_input(schema, pipeline, feature) for feature in graph.features]
     sources += [_Source(f"h{n}", _gain(node)) for n, node in enumerate(graph.hidden, 1)]
     hidden = [_line(f"h{n}", _unit(node, sources)) for n, node in enumerate(graph.hidden, 1)]
     heading, outputs = _outputs(pipeline, graph, sources)
     sections = {
-        _CODES: _error_codes(schema, pipeline),
+        _CODES: codes,
         "Clamps, beyond which a reading counts as the nearer end. Training may have seen far less": _clamps(
             schema, pipeline, graph
         ),
@@ -93,9 +102,9 @@ def _input(schema: Schema, pipeline: Pipeline, feature: Feature) -> _Source:
     return _Source(name, 2.0**feature.scale)
 
 
-def _error_codes(schema: Schema, pipeline: Pipeline) -> list[str]:
-    used, lines = set(pipeline.used_columns), []
-    for code in pipeline.encoding.error_codes:
+def _error_codes(schema: Schema, encoding: Encoding, used: list[int]) -> list[str]:
+    lines = []
+    for code in encoding.error_codes:
         if names := [printable(schema.columns[column].name) for column in code.columns if column in used]:
             lines.append(f"  {code.value:.10g}: {', '.join(names)}")
     return lines

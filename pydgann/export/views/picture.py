@@ -7,6 +7,7 @@ from pydgann.data.schema import Schema
 from pydgann.export.c.forms import flash_bytes
 from pydgann.export.chips import DEFAULT_CHIP
 from pydgann.export.graph import Graph, live_graph
+from pydgann.export.views.features import as_table
 from pydgann.export.views.terms import input_name, output_names
 from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
@@ -29,6 +30,7 @@ class _Link(NamedTuple):
 
 def svg(schema: Schema, pipeline: Pipeline) -> str:
     graph = live_graph(pipeline.encoding, pipeline.network, may_add_only=False)
+    schema, _ = as_table(schema, pipeline, with_signals=True)
     inputs = [input_name(schema, feature) for feature in graph.features]
     outputs = output_names(pipeline)
     if pipeline.answer.class_labels and len(outputs) == 1:

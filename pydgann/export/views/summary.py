@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pydgann.data.cell import Label
 from pydgann.data.schema import Answer, Schema
 from pydgann.export.c.encoder import READING_TYPES
-from pydgann.export.c.forms import flash_bytes
+from pydgann.export.c.forms import flash_bytes, ram_bytes
 from pydgann.export.chips import DEFAULT_CHIP
 from pydgann.pipeline import Pipeline
 from pydgann.report import Report, Trial
 from pydgann.scores import Scores
-from pydgann.wording import printable
+from pydgann.wording import counted, printable
 
 _WIDTH = 100
 _MOST_NAMES = 40
@@ -22,17 +22,17 @@ _MOST_BUDGETS = 8
 
 
 def summary(schema: Schema, pipeline: Pipeline, report: Report | None) -> str:
-    parts = [size(schema, pipeline)]
+    parts, examples = [size(schema, pipeline)], f"{pipeline.example}s"
     if report is not None:
         if report.held_out:
             parts[0] += "\n" + _entry(
-                "Held out", f"{report.held_out:,} of {report.rows:,} rows: {report.validation}"
+                "Held out", f"{report.held_out:,} of {report.rows:,} {examples}: {report.validation}"
             )
-            parts += [results(pipeline.answer, report, "held-out rows"), _latest(pipeline.answer, report)]
+            parts += [results(pipeline, report, f"held-out {examples}"), _latest(pipeline.answer, report)]
             parts += [_budgets(pipeline.answer, report)]
         else:
             parts[0] += "\n" + _entry(
-                "Held out", f"no rows, so there is no score to report: {report.validation}"
+                "Held out", f"no {examples}, so there is no score to report: {report.validation}"
             )
         notes = [*report.notes, *["The search was stopped early."] * report.stopped_early]
         parts.append("\n".join(_entry("Note", note) for note in notes))
@@ -43,9 +43,16 @@ def size(schema: Schema, pipeline: Pipeline) -> str:
     used = [schema.columns[column].name for column in pipeline.used_columns]
     names = ", ".join(used[:_MOST_NAMES]) + ", ..." * (len(used) > _MOST_NAMES)
     c_type = READING_TYPES[schema.input_type]
+    shape, needs = pipeline.body.shape, "the readings and the stack"
+    if stream := pipeline.stream:
+        shape = f"{counted(len(stream.pools), 'streaming feature')}, {shape}"
+        needs = "the readings, the state and the stack"
+        heard = f"windows of {stream.length:,} samples, one every {stream.step or 0:,}"
+        names += f"; {heard if stream.step else f'up to {stream.length:,} samples of each recording'}"
     lines = (
-        _entry("Model", f"predicts {', '.join(pipeline.answer.targets)}, with {pipeline.body.shape}"),
+        _entry("Model", f"predicts {', '.join(pipeline.answer.targets)}, with {shape}"),
         _entry("Flash", f"{flash_bytes(pipeline, DEFAULT_CHIP):,} bytes on a {DEFAULT_CHIP.name}"),
+        _entry("RAM", f"{ram_bytes(schema, pipeline, DEFAULT_CHIP):,} bytes, for {needs}"),
         _entry(
             "Inputs",
             f"{len(used):,} of {len(schema.columns):,} columns, as {c_type}: {names or 'none'}",
@@ -54,8 +61,9 @@ def size(schema: Schema, pipeline: Pipeline) -> str:
     return "\n".join(lines)
 
 
-def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
+def results(pipeline: Pipeline, scores: Report | Scores, rows: str) -> str:
     """The score beside its baseline, then the detail. `rows` says which rows they come from."""
+    answer = pipeline.answer
     score, baseline = _figure(answer, scores.score), _figure(answer, scores.baseline)
     if answer.metric == "R^2":
         text = _entry("R^2", f"{score} on {rows}; always answering the mean gives {baseline}")
@@ -69,7 +77,7 @@ def results(answer: Answer, scores: Report | Scores, rows: str) -> str:
     text = _entry("Accuracy", f"{score} on {rows}; always giving the commonest answer gets {baseline}")
     if scores.confusion is None:
         return text
-    return f"{text}\n\n{_confusion(answer.class_labels, scores.confusion)}"
+    return f"{text}\n\n{_confusion(answer.class_labels, scores.confusion, pipeline.example)}"
 
 
 def _by_target(answer: Answer, scores: Sequence[Scores]) -> str:
@@ -89,10 +97,18 @@ def _latest(answer: Answer, report: Report) -> str:
     )
 
 
-def _confusion(labels: Sequence[Label], confusion: Sequence[Sequence[int]]) -> str:
+def _confusion(labels: Sequence[Label], confusion: Sequence[Sequence[int]], example: str) -> str:
     names = [printable(str(label)) for label in labels]
     is_narrow = len(names) <= _MOST_CONFUSION_COLUMNS
-    table = [["true class", "rows", "recall", "answered:", *(names if is_narrow else ["most often wrongly"])]]
+    table = [
+        [
+            "true class",
+            f"{example}s",
+            "recall",
+            "answered:",
+            *(names if is_narrow else ["most often wrongly"]),
+        ]
+    ]
     for index, (name, counts) in enumerate(zip(names, confusion, strict=True)):
         recall = _percent(counts[index] / sum(counts)) if any(counts) else "-"
         mistakes, mistaken = max(

@@ -11,7 +11,7 @@ from pydgann.data.dataset import Dataset
 from pydgann.data.training import build_dataset
 from pydgann.errors import InputError, Interrupted
 from pydgann.model import Model
-from pydgann.train.fit.families import FAMILIES
+from pydgann.train.fit.families import FAMILIES, FOR_RECORDINGS
 from pydgann.train.fit.family import Family
 from pydgann.train.fit.probes import hopeless_rows, settle_doubt
 from pydgann.train.fit.search import Search
@@ -29,10 +29,14 @@ def fit(
     y: Any,
     *,
     max_bytes: int | None = None,
+    max_ram: int | None = None,
     max_error: float | None = None,
     seed: int = 0,
     effort: int = DEFAULT_EFFORT,
     task: str | None = None,
+    recording: str | int | None = None,
+    window: int | None = None,
+    step: int | None = None,
     group: Any = None,
     ignore: Any = None,
     keep: Any = None,
@@ -50,13 +54,17 @@ def fit(
     """Train the most accurate model whose C takes at most `max_bytes` of a Cortex-M0+'s flash.
 
     With no budget, this is the smallest model that validates as well as the best. X is rows: lists, a NumPy
-    array or a DataFrame. `model.report` has the results on held-out rows. One seed and effort give one
-    model, whatever `jobs`, `executor` and `backend` are.
+    array or a DataFrame. Or it is a list of recordings, each of shape (samples, channels), with one answer each.
+    `model.report` has the results on held-out rows. One seed and effort give one model, whatever
+    `jobs`, `executor` and `backend` are.
 
     y:            a label or a number for each row, or several numbers, which then share the model
+    max_ram:      bytes for the readings, any state and the stack
     max_error:    for numbers, asks for the smallest model whose largest error is at most this
     effort:       scales the work, from 1 up
     task:         "classes" or "numbers"; by default, y's values tell
+    recording:    a column, each of whose values names one example: its rows, in order
+    window, step: cut a continuous log into examples of `window` rows, one every `step`
     group:        a column, or an entry for each row, that names runs to hold out whole
     ignore, keep: columns to leave out; columns to learn from though they may be counters or clocks
     categorical:  columns whose numbers are names
@@ -73,6 +81,9 @@ def fit(
         X,
         y,
         task=task,
+        recording=recording,
+        window=window,
+        step=step,
         group=group,
         ignore=ignore,
         keep=keep,
@@ -80,7 +91,7 @@ def fit(
         missing=missing,
         input_type=input_type,
     )
-    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend, max_error)
+    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend, max_error, max_ram)
     return fit_dataset(dataset, settings, jobs=jobs, executor=executor, callback=callback, progress=progress)
 
 
@@ -100,6 +111,12 @@ def fit_dataset(
             f"{option('max_error')} is for numbers, but the target, {dataset.target!r}, holds classes. "
             f"If they are amounts, pass {option('task', 'numbers')}"
         )
+    if dataset.recordings:
+        families = FOR_RECORDINGS
+        if settings.no_multiply:
+            raise InputError(
+                f"the filters for recordings multiply, so {option('no_multiply')} cannot be kept"
+            )
     kind = Search if settings.max_error is None else SearchWithin
     with start_workers(jobs, executor, core.backend(settings.backend)) as workers, _bar(progress) as show:
         search = None

@@ -15,7 +15,7 @@ class Basis:
 
     training: Encoding
     deployed: Encoding
-    gain: int
+    gain: float  # a power of two
     offsets: tuple[int, ...]
 
     @property
@@ -40,7 +40,7 @@ class Basis:
     def input_range(self) -> tuple[int, int]:
         """The lowest and the highest deployed input, or for an int16 as it comes, the usual ones."""
         if self.is_raw and self.deployed.input_type != InputType.UINT8:
-            return -4 * ONE // self.gain, 4 * ONE // self.gain
+            return int(-4 * ONE // self.gain), int(4 * ONE // self.gain)
         if self.gain == 1:
             return -self.deployed.limit, self.deployed.limit
         return 0, 255 if self.is_raw else self.deployed.on

@@ -1,12 +1,14 @@
 """The rows that one `fit` trains and judges on."""
 
 import math
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from itertools import chain
 
 from pydgann import core
 from pydgann.data.dataset import Dataset
+from pydgann.errors import InputError
+from pydgann.train.fit.overlaps import apart_from
 from pydgann.train.fit.rows import Fold, Rows
 from pydgann.train.fit.settings import Settings
 from pydgann.train.fit.tasks import Task
@@ -49,7 +51,11 @@ class Experiment:
         truth = list(chain.from_iterable(fold.validation.truth for fold in self.folds))
         self.validation_rows, self.worst_error = len(truth), task.worst_error(truth)
 
-    def fold(self, training: Iterable[int], validation: Iterable[int]) -> Fold:
+    def fold(self, training: Sequence[int], validation: Sequence[int]) -> Fold:
+        if self.dataset.step and self.dataset.recordings and training != validation:
+            training = apart_from(self.dataset.recordings, training, validation)
+            if not training:
+                raise InputError("the log is too short to hold any windows out. Record for longer")
         return Fold(
             self._weighted(training, self._most_in_fold), self._weighted(validation, self._most_in_fold)
         )
@@ -63,7 +69,9 @@ class Experiment:
     @cached_property
     def whole_table(self) -> Rows:
         """Every row, since the largest error may be on any."""
-        return Rows(self.dataset.readings, self.dataset.truth, self.task, self._backend)
+        return Rows(
+            self.dataset.readings, self.dataset.truth, self.task, self._backend, self.dataset.recordings
+        )
 
     def _weighted(self, rows: Iterable[int], most: int) -> Rows:
         if self._set_aside:

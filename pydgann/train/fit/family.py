@@ -1,15 +1,16 @@
 """What the search needs from a family of models, and what it gives one. It knows no family by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol
 
 from pydgann.export.c.forms import flash_bytes
 from pydgann.export.c.stage import Chip
 from pydgann.pipeline import Pipeline
 from pydgann.train.features import Features
 from pydgann.train.fit.basis import Basis, binary_basis, scaled_basis
+from pydgann.train.fit.experiment import Experiment
 from pydgann.train.fit.rows import Fold, Rows
 from pydgann.train.fit.settings import Settings
 from pydgann.train.fit.tasks import Task
@@ -26,6 +27,9 @@ class Problem:
     binary: Basis
     settings: Settings
     features: Features
+    # For a family whose candidates share work on each fold. `run` does jobs on the search's workers.
+    experiment: Experiment
+    run: "Callable[[Sequence[Callable[[Context], Any]]], list[Any]]"
 
     @property
     def categorical(self) -> frozenset[int]:
@@ -33,14 +37,18 @@ class Problem:
         return frozenset(range(self.features.columns)).difference(self.features.profiles)
 
     @classmethod
-    def of(cls, task: Task, features: Features, settings: Settings) -> "Problem":
-        scaled = logarithmic = None
+    def of(cls, experiment: Experiment, settings: Settings, run: "Callable[..., list[Any]]") -> "Problem":
+        # Scales and thresholds would pass over a rare class unless it were weighed up first.
+        features = Features(replace(experiment.dataset, readings=experiment.all_rows.readings))
+        task, scaled, logarithmic = experiment.task, None, None
         if not settings.no_multiply:
             scaled = scaled_basis(
                 features.scaled(task.tuning.whole_range), settings.limit < task.tuning.tight_budget
             )
             logarithmic = scaled_basis(logs) if (logs := features.logarithmic()) else None
-        return cls(task, scaled, logarithmic, binary_basis(features.binary()), settings, features)
+        return cls(
+            task, scaled, logarithmic, binary_basis(features.binary()), settings, features, experiment, run
+        )
 
 
 @dataclass(frozen=True)
@@ -51,9 +59,10 @@ class Context:
     pace: float  # scales the length of training; 1 at the default effort
     chip: Chip
     checkpoint: Checkpoint
+    reserved: int = 0  # bytes, for a stage that will stand before the pipelines that it makes
 
     def flash_bytes(self, pipeline: Pipeline) -> int:
-        return flash_bytes(pipeline, self.chip)
+        return flash_bytes(pipeline, self.chip) + self.reserved
 
 
 class Refit(Protocol):

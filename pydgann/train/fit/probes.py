@@ -21,7 +21,9 @@ _FEWEST_COMPLETE_ROWS = 20
 
 
 def _probe(dataset: Dataset, settings: Settings, folds: Split, workers: Workers) -> Search:
-    quick = replace(settings, max_bytes=_PROBE_BYTES, max_error=None, effort=1, no_multiply=False)
+    quick = replace(
+        settings, max_bytes=_PROBE_BYTES, max_error=None, max_ram=None, effort=1, no_multiply=False
+    )
     search = Search(dataset, quick, FAMILIES, workers, folds)
     search.try_candidates()
     return search
@@ -60,7 +62,7 @@ def hopeless_rows(dataset: Dataset, settings: Settings, folds: Split, workers: W
     thinned in inverse proportion to their errors, as weighted least squares would weigh them.
     """
     missing, readings = dataset.schema.missing_word, dataset.readings
-    if dataset.labels or missing is None or missing not in readings.words:
+    if dataset.labels or dataset.recordings or missing is None or missing not in readings.words:
         return frozenset()
     search = _probe(dataset, settings, folds, workers)
     pipeline = search.pipeline()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pydgann.core.descent import Examples
 from pydgann.core.encoding import Encoding, Readings, encoder
+from pydgann.core.stream import Recordings
 from pydgann.data.dataset import Dataset
 from pydgann.data.sampling import spread
 from pydgann.pipeline import Pipeline
@@ -18,28 +19,35 @@ class Rows:
     truth: Truth  # numbers are in the user's unit
     task: Task
     backend: str
+    recordings: Recordings | None = None  # as in Dataset
 
     @classmethod
     def of(cls, dataset: Dataset, rows: Sequence[int], task: Task, backend: str) -> "Rows":
         part = dataset.select(rows)
-        return cls(part.readings, part.truth, task, backend)
+        return cls(part.readings, part.truth, task, backend, part.recordings)
 
     def __len__(self) -> int:
         return self.readings.rows
 
     def thinned(self, most: int) -> "Rows":
         """At most this many, evenly spread."""
-        if len(self) <= most:
-            return self
-        picks = spread(most, len(self))
-        return replace(self, readings=self.readings.select(picks), truth=[self.truth[row] for row in picks])
+        return self if len(self) <= most else self.select(spread(most, len(self)))
+
+    def select(self, rows: Sequence[int]) -> "Rows":
+        truth, recordings = (
+            [self.truth[row] for row in rows],
+            self.recordings and self.recordings.select(rows),
+        )
+        return replace(self, readings=self.readings.select(rows), truth=truth, recordings=recordings)
 
     def examples(self, encoding: Encoding) -> Examples:
         inputs = encoder(encoding, self.backend).encode(self.readings)
         return Examples(inputs, self.task.targets(self.truth), len(self), self.task.loss)
 
     def answers(self, pipeline: Pipeline) -> Truth:
-        return self.task.answers(pipeline.answer, pipeline.codes(self.readings, self.backend))
+        return self.task.answers(
+            pipeline.answer, pipeline.codes(self.recordings or self.readings, self.backend)
+        )
 
     def error(self, pipeline: Pipeline) -> float:
         return self.task.error(self.truth, self.answers(pipeline))

@@ -13,12 +13,11 @@ from pydgann import core
 from pydgann.core.encoding import InputType
 from pydgann.data.dataset import Dataset
 from pydgann.errors import InputError
-from pydgann.export.c.forms import flash_bytes
+from pydgann.export.c.forms import flash_bytes, ram_bytes
 from pydgann.model import Model
 from pydgann.pipeline import Pipeline
 from pydgann.report import Latest
 from pydgann.scores import Scores
-from pydgann.train.features import Features
 from pydgann.train.fit.experiment import Experiment
 from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result, Standing
 from pydgann.train.fit.reporting import flattered_classes, report, uselessness
@@ -30,6 +29,8 @@ from pydgann.train.workers import Checkpoint, Workers
 from pydgann.wording import option
 
 Outcome = TypeVar("Outcome")
+
+_SHARED_PLACES = 1000  # beyond those of any plan
 
 
 class Search:
@@ -47,9 +48,7 @@ class Search:
         self._tuning = task.tuning
         self.experiment = experiment = Experiment(dataset, task, settings, split, set_aside)
         self._selector = Selector(task, experiment.validation_rows, experiment.worst_error)
-        # Scales and thresholds would pass over a rare class unless it were weighed up first.
-        features = Features(replace(dataset, readings=experiment.all_rows.readings))
-        self._problem = Problem.of(task, features, settings)
+        self._problem = Problem.of(experiment, settings, self._run)
         self._plan: list[Candidate] = []
         self._results: dict[int, list[Result]] = {}  # by the candidate's place in the plan
         self._refitted: Pipeline | None = None
@@ -123,8 +122,16 @@ class Search:
         self._plan += plan
         jobs = [self._job(partial(each.try_on, folds), place) for place, each in enumerate(plan, start)]
         for position, results in self._workers.run(jobs):
-            self._results[start + position] = results
+            self._results[start + position] = [each for each in results if self._fits_ram(each.folds[0])]
             yield
+
+    def _run(self, works: Sequence[Callable[[Context], Outcome]]) -> list[Outcome]:
+        jobs = [self._job(work, _SHARED_PLACES + place) for place, work in enumerate(works)]
+        return [outcome for _, outcome in self._workers.run(jobs, in_order=True)]
+
+    def _fits_ram(self, pipeline: Pipeline) -> bool:
+        most = self._settings.max_ram
+        return most is None or ram_bytes(self._dataset.schema, pipeline, self._settings.chip) <= most
 
     def _job(self, work: Callable[[Context], Outcome], place: int) -> Callable[[Checkpoint], Outcome]:
         """Its seed comes from its place, so that neither threads nor timing can change a result."""
@@ -150,7 +157,11 @@ class Search:
         """The attempts on all rows that gave a model, in their order."""
         rows, attempts = self.experiment.all_rows, range(max(1, 2 * self._settings.effort // DEFAULT_EFFORT))
         jobs = [self._job(partial(choice.refit, rows, attempt=n), -1 - n) for n in attempts]
-        return [refitted for _, refitted in sorted(self._workers.run(jobs)) if refitted]
+        return [
+            refitted
+            for _, refitted in sorted(self._workers.run(jobs))
+            if refitted and self._fits_ram(refitted)
+        ]
 
     def _refit(self, choice: Result) -> Pipeline:
         rows, validated = self.experiment.all_rows, choice.folds[0]
@@ -166,7 +177,8 @@ class Search:
         experiment, targets = self.experiment, self._dataset.targets
         cut = len(targets) - len(targets) // FOLDS
         has_new_class = self._dataset.labels and not set(targets[:cut]).issuperset(targets[cut:])
-        if not experiment.split.drifting or has_new_class or flattered_classes(experiment, delivered):
+        is_log_of_rows = experiment.split.drifting and not self._dataset.recordings
+        if not is_log_of_rows or has_new_class or flattered_classes(experiment, delivered):
             return None
         place = next(at for at, results in self._results.items() if any(each is choice for each in results))
         fold = experiment.fold(range(cut), range(cut, len(targets)))
@@ -183,8 +195,14 @@ class Search:
 
     def _nothing_fits(self) -> InputError:
         limit, least = self._settings.limit, self._least_bytes()
+        if self._settings.max_ram is not None and least <= limit:
+            cure = f", or a longer {option('step')}, as each open window takes RAM" * bool(self._dataset.step)
+            return InputError(
+                f"no model of this table fits in {self._settings.max_ram:,} bytes of RAM, which must hold the "
+                f"readings, any state and the stack. Pass a larger {option('max_ram')}{cure}"
+            )
         message = f"no model of this table fits in {limit:,} bytes; the smallest takes {least:,}"
-        if self._dataset.schema.input_type != InputType.UINT8:
+        if self._dataset.schema.input_type != InputType.UINT8 and not self._dataset.recordings:
             message += f". Readings scaled to 0..255 need less code, with {option('input_type', 'uint8')}"
         return InputError(message)
 

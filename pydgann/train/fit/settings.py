@@ -25,12 +25,15 @@ class Settings:
     no_multiply: bool = False
     backend: str | None = None
     max_error: float | None = None
+    max_ram: int | None = None
     chip: Chip = DEFAULT_CHIP
     retuned: Mapping[str, Any] = field(default_factory=dict)  # fields of Tuning to change, for experiments
 
     def __post_init__(self) -> None:
         if self.max_bytes is not None:
             self.max_bytes = whole_number("max_bytes", self.max_bytes, 0, 2**31)
+        if self.max_ram is not None:
+            self.max_ram = whole_number("max_ram", self.max_ram, 0, 2**31)
         if self.max_error is not None:
             self.max_error = real_number("max_error", self.max_error)
             require(self.max_error > 0, f"max_error must be above 0, not {self.max_error:g}")

@@ -41,6 +41,10 @@ class Task(ABC):
         """The right answers, as the core's loss takes them."""
 
     @abstractmethod
+    def least_squares_targets(self, truth: Truth) -> list[list[float]]:
+        """The right answers, as a column of numbers for each output."""
+
+    @abstractmethod
     def answers(self, answer: Answer, codes: Codes) -> Truth:
         """A model's answers, in the terms of the truth."""
 
@@ -83,6 +87,9 @@ class Classification(Task):
 
     def targets(self, truth: Truth) -> "array[int]":
         return array("h", map(int, truth))
+
+    def least_squares_targets(self, truth: Truth) -> list[list[float]]:
+        return [[float(own == label) for own in truth] for label in range(self.outputs)]
 
     def answers(self, answer: Answer, codes: Codes) -> Truth:
         return codes[0]
@@ -129,6 +136,10 @@ class Regression(Task):
         for scale, column in zip(self.answer.quantities, self.columns(truth), strict=True):
             steps.extend([round(math.ldexp(value, scale.shift)) - scale.offset for value in column])
         return steps
+
+    def least_squares_targets(self, truth: Truth) -> list[list[float]]:
+        pairs = zip(self.columns(truth), self.spreads, strict=True)
+        return [[value / spread for value in column] for column, spread in pairs]
 
     def answers(self, answer: Answer, codes: Codes) -> Truth:
         columns: list[list[float]] = answer.decode(codes)

@@ -111,6 +111,28 @@ class Tuning:
     tolerance_precision: float = 1.03  # the ratio at which bisection ends. Knots go as its root
     spare_rows: float = 0.1  # for each knot, that large bends or long gaps may take so that all are finer
 
+    # Streaming features, for recordings.
+    most_features: int = 160  # more gain little, and each takes time at every sample
+    filter_share: float = 1.7  # filters, times the root of the features, which share them
+    bits_on_streams: int = 4  # of each weight, for the features to leave room for
+    hidden_on_streams: bool = False
+    distortion: tuple[int, int, int] = (26, 77, 77)  # of a copy's timing, gain and crosstalk, in 256ths
+    feature_rows: int = 1000  # recordings and copies that the features are evolved on
+    feature_cells: int = 250_000  # their samples, beyond which there is just one copy of each
+    most_feature_cells: int = 2_000_000  # and beyond which recordings are left out, to bound the memory
+    readout_copies: int = 1  # times as many, for the network
+    feature_penalty: float = 0.01  # the ridge's, against a total that spreads over a quarter of its range
+    feature_visits: int = 90  # in all. A few features gain much from more visits, and many gain nothing
+    filter_price: float = 0.4  # of the gain, for needing a filter that no other feature reads
+    spare_filters: int = 2  # that the features so far may have beyond their share
+    trial_filters: int = 2  # new ones at each visit
+    draws: int = 24  # random genotypes at each visit
+    first_draws: int = 6  # times as many of both, at the first
+    generations: int = 2
+    parents: int = 6
+    mutants: int = 12
+    migrants: int = 40
+
     # The regularisation path.
     l2: float = 1.2  # to start from, on up to 16 inputs
     hidden_l2: float = 1.2  # times that, for a ReLU network
@@ -168,6 +190,8 @@ FOR_NUMBERS = replace(
     least_l2=6e-5,
     l2_misses=2,
     l1_follows_l2=True,
+    bits_on_streams=6,
+    distortion=(13, 0, 0),  # a number may well be a recording's size
     path_pace=3,
     fine_stages=4,
 )

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from pydgann.data.dataset import Dataset
 from pydgann.errors import InputError
 from pydgann.train.fit.order import copies, is_swept, sticky_columns
+from pydgann.train.fit.overlaps import first_linked, overlapping
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS  # several a fold, so that each fold spans a table that is sorted
@@ -42,15 +43,19 @@ def split(dataset: Dataset) -> Split:
         return Split([list(rows)], "there are too few")
     classes = rows_by_class(dataset, rows)
     sticky = sticky_columns(dataset, classes)
-    drifting = frozenset(column for column in sticky if not is_swept(dataset, column))
+    drifting = frozenset(column for column in sticky if dataset.recordings or not is_swept(dataset, column))
+    links = None if dataset.recordings is None or dataset.step else list(overlapping(dataset.recordings))
     if dataset.groups is not None:
-        return Split(_by_group(dataset, dataset.groups), "whole groups", drifting)
+        return Split(
+            _by_group(dataset, _linked_groups(dataset.groups, links or [])), "whole groups", drifting
+        )
+    firsts = None if links is None else first_linked(len(rows), links)
 
     folds: list[list[int]] = [[] for _ in range(FOLDS)]
     turn, in_one_burst, has_copies = 0, [], False
     is_sweep = dataset.labels is None and sticky and not drifting
     for index, members in enumerate(classes):
-        first_of = copies(dataset, members)
+        first_of = copies(dataset, members) if firsts is None else _linked_rows(members, firsts)
         originals = [row for row in members if row not in first_of]
         if is_sweep:  # a gap would leave part of the curve unlearned
             blocks = [originals[start::FOLDS] for start in range(FOLDS)]
@@ -72,13 +77,29 @@ def split(dataset: Dataset) -> Split:
     if dataset.labels:
         how = "whole bursts of each class" if drifting and not in_one_burst else f"{how} of each class"
     if has_copies:
-        how += ", with copies of a row together"
+        how += f", with {'copies of a row' if firsts is None else 'those that share samples'} together"
     return Split([sorted(fold) for fold in folds if fold], how, drifting, tuple(in_one_burst))
+
+
+def _linked_groups(groups: Sequence[int], links: Sequence[tuple[int, int]]) -> Sequence[int]:
+    """Groups whose recordings share samples become one, unless that would leave nothing to hold out."""
+    if not links:
+        return groups
+    firsts = first_linked(max(groups) + 1, ([groups[row] for row in pair] for pair in links))
+    joined = [firsts[group] for group in groups]
+    return joined if any(joined) else groups
+
+
+def _linked_rows(members: list[int], firsts: Sequence[int]) -> dict[int, int]:
+    """As `copies`. A class that is all one chain, as ready-cut windows are, can only be split in blocks."""
+    earliest: dict[int, int] = {}
+    first_of = {row: earliest.setdefault(firsts[row], row) for row in members}
+    return {row: first for row, first in first_of.items() if row != first} if len(earliest) > 1 else {}
 
 
 def _by_group(dataset: Dataset, groups: Sequence[int]) -> list[list[int]]:
     """Each run joins the smallest fold, unless that would gather a class where it cannot be trained on."""
-    if not any(groups):
+    if min(groups) == max(groups):
         raise InputError("every row is in the same group, so no group can be held out")
     runs: dict[int, list[int]] = defaultdict(list)
     for group, rows in groupby(range(len(groups)), groups.__getitem__):

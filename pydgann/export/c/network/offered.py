@@ -66,7 +66,8 @@ def _earns_a_place(shape: Shape) -> bool:
     if head.endswith("bits") and not adds and units not in ("", "step"):
         return False
     if head in ("argmax>>", "store", "store_bits") or bias_type == "int32_t" or units == "tanh":
-        return reader == "call" and kind in ("weights", "link_words")
+        is_plain = reader == "int16 x" and wiring == "flat" and kind == "weights" and not units
+        return (reader == "call" and kind in ("weights", "link_words")) or (is_plain and head != "store_bits")
     if reader == "call":
         return True
     if reader == "int16 x":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pydgann.export.c.forms import flash_bytes
+from pydgann.pipeline import Pipeline
 from pydgann.train.fit.basis import Basis
 from pydgann.train.fit.families.network.deploy import deploy
 from pydgann.train.fit.families.network.layers import Layers, Neuron
@@ -24,7 +25,10 @@ class Planner:
         return self._token_bytes(min(self.basis.count, 2), hidden, bits=4)
 
     def _token_bytes(self, features: int, hidden: int, bits: int) -> int:
-        """The true size of a dense network of this shape, with made-up weights."""
+        return flash_bytes(self.token(features, hidden, bits), self.problem.settings.chip)
+
+    def token(self, features: int, hidden: int, bits: int) -> Pipeline:
+        """A dense network of this shape with made-up weights, to be sized."""
 
         def neurons(count: int, width: int) -> list[Neuron]:
             signs = ([100 if (n + j) % 2 else -100 for j in range(width)] for n in range(count))
@@ -35,7 +39,7 @@ class Planner:
         task, inputs = self.problem.task, list(range(features))
         layers = Layers(inputs, neurons(hidden, len(inputs)), neurons(task.outputs, hidden or len(inputs)))
         layers = with_grids(layers, bits, exact=task.needs_exact_scale)
-        return flash_bytes(deploy(layers, self.basis, task, narrow=True), self.problem.settings.chip)
+        return deploy(layers, self.basis, task, narrow=True)
 
     def linear(self, budget: int) -> list[Recipe]:
         """Dense, if at least half of it would fit, and sparse."""

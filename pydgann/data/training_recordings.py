@@ -1,0 +1,120 @@
+"""What a table of samples needs besides, to become a dataset with a row for each recording or window."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydgann.core.encoding import InputType, Readings
+from pydgann.core.stream import Recordings
+from pydgann.data.cells import Cells
+from pydgann.data.dataset import Dataset
+from pydgann.data.identifiers import is_doubtful, text_kind
+from pydgann.data.kinds import holds_categories
+from pydgann.data.recordings import Cuts, require_one_answer, whole_recordings, windows
+from pydgann.data.table import Table
+from pydgann.errors import InputError
+from pydgann.wording import listing, option
+
+_SCREENED_ROWS = 1000
+
+
+def not_channels(
+    table: Table,
+    positions: Sequence[int],
+    categorical: set[int],
+    trusted: set[int],
+    runs: Sequence[int],
+    notes: list[str],
+) -> set[int]:
+    """The columns that describe a recording, such as its time or its subject, rather than sample it."""
+    numeric, reasons = [], {}
+    for position in positions:
+        cells = table.columns[position]
+        if position in categorical or text_kind(cells) or holds_categories(cells, option("ignore")):
+            reasons[position] = "not numbers"
+        else:
+            numeric.append(position)
+    suspect = {p: why for p in numeric if p not in trusted and (why := _suspicion(table.columns[p], runs))}
+    if len(suspect) < len(numeric):
+        reasons |= suspect
+    if not numeric:
+        raise InputError(f"{table.source} has no column of numbers to learn from")
+    for why in dict.fromkeys(reasons.values()):
+        names = listing([table.names[position] for position in reasons if reasons[position] == why])
+        cure = "" if why == "not numbers" else f" {option('keep')} learns from such a column."
+        notes.append(f"Left out as {why}: {names}.{cure}")
+    return set(reasons)
+
+
+def _suspicion(cells: Cells, runs: Sequence[int]) -> str | None:
+    if is_doubtful(cells):
+        return "a counter or a clock"
+    entries = cells.numbers if cells.codes is None else cells.codes
+    for rows in (_SCREENED_ROWS, len(cells)):  # most columns show a change at once
+        if len(set(zip(runs[:rows], entries[:rows], strict=True))) > len(set(runs[:rows])):
+            return None
+    return "never changing within a run" if len(set(entries)) > 1 else None
+
+
+def cut_into_examples(
+    samples: Dataset, groups: Sequence[int] | None, window: int | None, step: int | None, place: Cells
+) -> Dataset:
+    """`samples.groups` holds each sample's run. `groups` holds each run's group, if there are any."""
+    runs, classes = samples.groups, samples.targets if samples.labels else None
+    assert runs is not None
+    if window:
+        cuts = windows(runs, classes, window, step or window)
+    else:
+        cuts = whole_recordings(runs)
+        if classes:
+            require_one_answer(cuts, classes, place, "the class")
+    examples = samples.select(cuts.last_rows) if cuts.starts else None
+    if examples is None or len(set(examples.targets)) < len(samples.labels or ()):
+        raise _too_short(samples, examples, window or 0)
+    own_runs = examples.groups or ()
+    if groups is None and window and _can_hold_out(examples):
+        groups = range(max(own_runs) + 1)
+    readings = samples.readings if cuts.order is None else samples.readings.select(cuts.order)
+    return replace(
+        examples,
+        readings=_means(readings, cuts, step, samples.schema.input_type),
+        groups=None if groups is None else array("i", map(groups.__getitem__, own_runs)),
+        recordings=Recordings(readings, cuts.starts, cuts.lengths),
+        step=window and (step or window),
+    )
+
+
+def _can_hold_out(examples: Dataset) -> bool:
+    """Whether there is more than one run, of every class."""
+    classes = examples.targets if examples.labels else [0] * len(examples.targets)
+    runs = Counter(label for label, _ in set(zip(classes, examples.groups or (), strict=True)))
+    return min(runs.values()) > 1
+
+
+def _too_short(samples: Dataset, examples: Dataset | None, window: int) -> InputError:
+    found = set(examples.targets if examples else ())
+    lacking = [str(label) for index, label in enumerate(samples.labels or ()) if index not in found]
+    whose = f" of {listing(lacking)}" if examples else ""
+    return InputError(
+        f"no stretch{whose} lasts for a window of {window:,} rows. A window never spans two files, runs or "
+        f"classes. Pass a shorter {option('window')}, or record for longer"
+    )
+
+
+def _means(samples: Readings, cuts: Cuts, step: int | None, input_type: InputType) -> Readings:
+    """Each channel's mean over the samples that are new in each example. Validation looks for drift there."""
+    ends = [start + length for start, length in zip(cuts.starts, cuts.lengths, strict=True)]
+    stretches = [
+        slice(max(start, end - (step or end)), end) for start, end in zip(cuts.starts, ends, strict=True)
+    ]
+    words = array("i")
+    for index in range(samples.columns):
+        column = array("i", samples.column(index))
+        if input_type == InputType.FLOAT:
+            parts = map(array("f", column.tobytes()).__getitem__, stretches)
+            words.frombytes(array("f", [math.fsum(part) / len(part) for part in parts]).tobytes())
+        else:
+            words.extend(sum(part) // len(part) for part in map(column.__getitem__, stretches))
+    return Readings(words, len(ends), samples.columns)

@@ -1,0 +1,136 @@
+"""Evolves a stream's features, with a population of genotypes for each.
+
+Features are first added one at a time, as in forward selection. Then each is visited in turn, as the units
+are in the distributed GA: its population is judged with the other features held fixed, breeds by mutation,
+and puts its fittest member in the feature's place. Fitness is what a ridge regression gains by it.
+"""
+
+import math
+from array import array
+from collections import deque
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from pydgann.core.stream import Batch, Filter, Pool, Stream, filters_of, signals_of
+from pydgann.train.fit.families.stream.breeding import Breeder, Genotype
+from pydgann.train.fit.families.stream.ridge import Ridge
+from pydgann.train.fit.family import Context
+from pydgann.train.fit.tuning import Tuning
+
+
+class Room(NamedTuple):
+    """How many of each part a stream may have."""
+
+    pools: int
+    filters: int
+    channels: int
+
+
+class _Individual(NamedTuple):
+    genotype: Genotype
+    pool: Pool
+    filters: set[Filter]
+    totals: "array[int]"  # centred
+    squares: int
+
+
+_Ranked = list[tuple[float, _Individual]]
+
+
+class Evolution:
+    def __init__(
+        self, stream: Stream, batch: Batch, ridge: Ridge, room: Room, tuning: Tuning, context: Context
+    ) -> None:
+        self._batch, self._ridge, self._room, self._tuning, self._context = (
+            batch,
+            ridge,
+            room,
+            tuning,
+            context,
+        )
+        self._breeder = Breeder(stream, batch, context.seed)
+        self._populations: deque[list[_Individual]] = deque()  # each starts with the feature itself
+        self._migrants: list[_Individual] = []  # that lost one visit, and may suit the next
+        self._filters: set[Filter] = set()  # and the channels, that the fixed features read
+        self._channels: set[int] = set()
+
+    def run(self) -> list[Pool]:
+        visits = min(round(self._tuning.feature_visits * self._context.pace), 5 * self._room.pools)
+        for _ in range(self._room.pools):
+            self._visit([])
+            self._take(self._populations[-1][0])
+        for _ in range(visits - self._room.pools):
+            own = self._populations.popleft()
+            self._ridge.clear()
+            for population in self._populations:
+                self._take(population[0])
+            self._visit(own)
+        return [population[0].pool for population in self._populations]
+
+    def _take(self, feature: _Individual) -> None:
+        self._ridge.take(feature.totals, feature.squares)
+
+    def _visit(self, own: list[_Individual]) -> None:
+        self._context.checkpoint()
+        tuning, breeder = self._tuning, self._breeder
+        fixed = [population[0].pool for population in self._populations]
+        self._filters, self._channels = filters_of(fixed), {signal.channel for signal in signals_of(fixed)}
+        self._batch.keep_only(self._filters)
+        width = 1 if fixed or own else tuning.first_draws
+        trials = tuning.trial_filters * width if len(self._filters) < self._most_filters else 0
+        breeder.in_use, breeder.on_trial = (
+            sorted(self._filters),
+            [breeder.new_filter() for _ in range(trials)],
+        )
+
+        ranked = self._ranked([*own, *(each for each in self._migrants if self._has_room(each.genotype))])
+        while True:
+            ranked += self._ranked(self._born(breeder.genotype() for _ in range(tuning.draws * width)))
+            if ranked:
+                break
+        for _ in range(tuning.generations):
+            ranked.sort(key=itemgetter(0), reverse=True)
+            parents = [each.genotype for _, each in ranked[: tuning.parents]]
+            ranked += self._ranked(
+                self._born(breeder.mutant(breeder.pick(parents)) for _ in range(tuning.mutants))
+            )
+        ranked.sort(key=itemgetter(0), reverse=True)
+        distinct = list({each.pool: each for _, each in ranked}.values())
+        self._populations.append(distinct[: tuning.parents])
+        # The next best are mostly the winner's twins, and so half come from further down.
+        half = tuning.migrants // 2
+        self._migrants = distinct[1:half] + distinct[half :: max(1, len(distinct) // half - 1)]
+
+    @property
+    def _most_filters(self) -> int:
+        """Early features may not take every filter, since later ones will want others."""
+        share = math.sqrt((len(self._populations) + 1) / self._room.pools)
+        return min(self._room.filters, math.ceil(share * self._room.filters) + self._tuning.spare_filters)
+
+    def _new_filters(self, genotype: Genotype) -> set[Filter]:
+        return {signal.filter for signal in genotype[:2] if signal.frequency} - self._filters
+
+    def _has_room(self, genotype: Genotype) -> bool:
+        channels = self._channels | {genotype.first.channel, genotype.second.channel}
+        filters = len(self._filters) + len(self._new_filters(genotype))
+        return filters <= self._most_filters and len(channels) <= self._room.channels
+
+    def _born(self, genotypes: Iterable[Genotype]) -> list[_Individual]:
+        viable = list(filter(self._has_room, genotypes))
+        pools = list(map(self._breeder.pool, viable))
+        totals, rows = self._batch.totals(pools), self._batch.rows
+        squares = self._ridge.columns.centre(totals)
+        return [
+            _Individual(genotype, pool, filters_of([pool]), totals[n * rows : (n + 1) * rows], squares[n])
+            for n, (genotype, pool) in enumerate(zip(viable, pools, strict=True))
+        ]
+
+    def _ranked(self, individuals: Sequence[_Individual]) -> _Ranked:
+        columns = array("h", b"".join([each.totals for each in individuals]))
+        gains = self._ridge.gains(columns, [each.squares for each in individuals])
+        price = self._tuning.filter_price
+        return [
+            (gain / (1 + price * len(each.filters - self._filters)), each)
+            for gain, each in zip(gains, individuals, strict=True)
+        ]
