@@ -38,6 +38,15 @@ void dgann_gather(int16_t *signals, const dgann_batch *batch, const dgann_source
     }
 }
 
+/* How many rows to work on at time `t`, of the `rows` before. Those at the end that have finished
+ * are dropped, a vector at a time, so a batch that is sorted from long to short wastes little. */
+static size_t still_running(const dgann_batch *batch, size_t rows, size_t t)
+{
+    for (size_t r = rows; r > 0 && (size_t)batch->lengths[r - 1] <= t; r--)
+        if ((r - 1) % 16 == 0) rows = r - 1;
+    return rows;
+}
+
 /* A number in 16.16 fixed point, as whole * 65536 + part. Vectors multiply by those in 16 bits,
  * where a compiler would widen a product, or a shift by a variable. */
 typedef struct {
@@ -79,9 +88,11 @@ static void filter(dgann_kernels kernels, int16_t *low, int16_t *band, const int
         low[r] = 0;
         band[r] = times(times(input[r], damp), turn);
     }
-    for (size_t at = rows; at < rows * batch->length; at += rows)
-        filter_step(low + at, band + at, low + at - rows, band + at - rows, input + at, rows, turn,
-                    damp);
+    for (size_t t = 1, at = rows, running = rows; t < batch->length; t++, at += rows) {
+        running = still_running(batch, running, t);
+        filter_step(low + at, band + at, low + at - rows, band + at - rows, input + at, running,
+                    turn, damp);
+    }
 }
 
 DGANN_VECTORISED(filter,
@@ -96,7 +107,7 @@ void dgann_filter(int16_t *low, int16_t *band, const int16_t *input, const dgann
 }
 
 static void pool_step(int16_t *DGANN_RESTRICT totals, const dgann_pool *pool,
-                      const dgann_batch *batch, int16_t t)
+                      const dgann_batch *batch, int16_t t, size_t running)
 {
     const size_t rows = batch->rows;
     const int16_t *first = pool->first + (size_t)t * rows,
@@ -104,7 +115,7 @@ static void pool_step(int16_t *DGANN_RESTRICT totals, const dgann_pool *pool,
     const int16_t *lengths = batch->lengths, bias = pool->bias, ceiling = batch->ceiling;
     const int16_t sign = pool->subtracts ? -1 : 1, mirror = pool->rectifies ? -1 : 1;
     const factor scale = factor_of(INT32_C(131072) >> pool->shift);
-    for (size_t r = 0; r < rows; r++) {
+    for (size_t r = 0; r < running; r++) {
         const int16_t a = first[r], b = (int16_t)(second[r] * sign);
         const int16_t half = (int16_t)((a & b) + ((a ^ b) >> 1)); /* their sum may need 17 bits */
         const int16_t value = times(half, scale), mirrored = (int16_t)(value * mirror);
@@ -120,11 +131,14 @@ static void pool_all(dgann_kernels kernels, int16_t *totals, const dgann_pool *p
 {
     (void)kernels;
     const uint32_t rate = DGANN_SPAN_RATE(batch->length);
-    for (size_t p = 0; p < count; p++, totals += batch->rows) {
-        for (size_t r = 0; r < batch->rows; r++) totals[r] = 0;
-        for (uint16_t t = 0; t < batch->length; t++)
+    size_t running = batch->rows;
+    for (size_t at = 0; at < count * batch->rows; at++) totals[at] = 0;
+    /* Time is the outer loop, since pools share signals that are too long for the cache. */
+    for (uint16_t t = 0; t < batch->length; t++) {
+        running = still_running(batch, running, t);
+        for (size_t p = 0; p < count; p++)
             if (pools[p].spans >> (t * rate >> 20) & 1)
-                pool_step(totals, pools + p, batch, (int16_t)t);
+                pool_step(totals + p * batch->rows, pools + p, batch, (int16_t)t, running);
     }
 }
 

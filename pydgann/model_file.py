@@ -85,6 +85,8 @@ def _to_json(value: Any, versions: set[int]) -> Any:
                 versions.add(since)
                 record[field.name] = _to_json(part, versions)
         return record
+    if hasattr(value, "_asdict"):
+        return {name: _to_json(part, versions) for name, part in value._asdict().items()}
     if isinstance(value, tuple | list):
         return [_to_json(item, versions) for item in value]
     if isinstance(value, Enum) and type(value).__module__.startswith("pydgann"):
@@ -126,6 +128,9 @@ def _from_json(kind: Any, value: Any, where: str) -> Any:
     elif typing.get_origin(kind) is tuple:
         if isinstance(value, list) and (members[-1] is ... or len(value) == len(members)):
             return tuple(_from_json(members[0], item, where) for item in value)
+    elif issubclass(kind, tuple):  # a named one
+        if isinstance(value, dict):
+            return kind(**_fields_from_json(_hints(kind), _hints(kind), value, where))
     elif issubclass(kind, Enum):
         if isinstance(value, str) and value.upper() in kind.__members__:
             return kind[value.upper()]

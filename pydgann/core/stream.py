@@ -23,28 +23,23 @@ _CHUNK_CELLS = 2**16  # of one signal, so that it stays in the processor's cache
 _FEWEST_CHUNK_ROWS = 32
 
 
-class Filter(NamedTuple):
-    channel: int
-    frequency: int  # in about 128ths of a radian a sample
-    damping: int  # the quality factor is 2 to this power
+Filter = tuple[int, int, int]  # a channel, a frequency and a damping
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(NamedTuple):
     """A channel, or if it has a frequency, the low-pass or the band-pass state of a filter on it."""
 
     channel: int
-    frequency: int = 0
-    damping: int = 0
+    frequency: int = 0  # in about 128ths of a radian a sample
+    damping: int = 0  # the quality factor is 2 to this power
     is_band: bool = False
 
     @property
     def filter(self) -> Filter:
-        return Filter(self.channel, self.frequency, self.damping)
+        return self[:3]
 
 
-@dataclass(frozen=True, slots=True)
-class Pool:
+class Pool(NamedTuple):
     """A feature: the sum over some spans of time of how far two signals together rise up a ramp."""
 
     first: Signal
@@ -127,12 +122,12 @@ class Stream:
         used = sorted({signal.channel for signal in signals_of(pools)})
 
         def moved(signal: Signal) -> Signal:
-            return replace(signal, channel=used.index(signal.channel))
+            return signal._replace(channel=used.index(signal.channel))
 
         return replace(
             self,
             channels=replace(self.channels, features=tuple(self.channels.features[at] for at in used)),
-            pools=tuple(replace(pool, first=moved(pool.first), second=moved(pool.second)) for pool in pools),
+            pools=tuple(pool._replace(first=moved(pool.first), second=moved(pool.second)) for pool in pools),
         )
 
     def inputs(self, samples: Readings, backend: str | None) -> "array[int]":
@@ -199,13 +194,14 @@ class Batch:
         self._kernels = implementation("stream", backend).Kernels(stream, self.lengths)
         channels = self._kernels.gather(inputs, recordings.starts, seeds or [0] * self.rows, distortion)
         self._signals: dict[Signal, Sequence[int]] = {Signal(at): own for at, own in enumerate(channels)}
+        self._spare: list[Sequence[int]] = []  # memory to use again, as fresh pages are slow
 
     def signal(self, signal: Signal) -> Sequence[int]:
         """Sample t of recording r is at t * rows + r."""
         if (found := self._signals.get(signal)) is not None:
             return found
         channel, frequency, damping = signal.filter
-        states = self._kernels.filter(self._signals[Signal(channel)], frequency, damping)
+        states = self._kernels.filter(self._signals[Signal(channel)], frequency, damping, self._spare)
         for is_band in (False, True):
             self._signals[Signal(channel, frequency, damping, is_band)] = states[is_band]
         return self._signals[signal]
@@ -218,6 +214,6 @@ class Batch:
         return totals
 
     def keep_only(self, filters: Collection[Filter]) -> None:
-        """Frees the signals of all others."""
-        known = self._signals.items()
-        self._signals = {key: values for key, values in known if not key.frequency or key.filter in filters}
+        """Forgets the signals of all others."""
+        unwanted = [signal for signal in self._signals if signal.frequency and signal.filter not in filters]
+        self._spare += map(self._signals.pop, unwanted)

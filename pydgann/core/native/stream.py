@@ -8,8 +8,6 @@ from pydgann.core.native import ffi, kernels, lib, zeros
 from pydgann.core.stream import Distortion, Pool, Stream
 from pydgann.errors import InputError
 
-_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
-
 
 class Kernels:
     """Its signals are C arrays."""
@@ -35,8 +33,8 @@ class Kernels:
         lib.dgann_gather(self._gathered, self._batch, source)
         return [self._gathered + channel * cells for channel in range(self._channels)]
 
-    def filter(self, channel: Any, frequency: int, damping: int) -> tuple[Any, Any]:
-        low, band = _uncleared("int16_t[]", self._cells), _uncleared("int16_t[]", self._cells)
+    def filter(self, channel: Any, frequency: int, damping: int, spare: list[Any]) -> tuple[Any, Any]:
+        low, band = (spare.pop() if spare else ffi.new("int16_t[]", self._cells) for _ in range(2))
         lib.dgann_filter(low, band, channel, self._batch, frequency, damping, self._kernels)
         return low, band
 

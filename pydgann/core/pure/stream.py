@@ -43,8 +43,10 @@ class Kernels:
                 signal[self._cells(row)] = values
         return signals
 
-    def filter(self, channel: list[int], frequency: int, damping: int) -> tuple[list[int], list[int]]:
-        lows, bands = [0] * len(channel), [0] * len(channel)
+    def filter(
+        self, channel: list[int], frequency: int, damping: int, spare: list[list[int]]
+    ) -> tuple[list[int], list[int]]:
+        lows, bands = (spare.pop() if spare else [0] * len(channel) for _ in range(2))
         for row in range(self._rows):
             low = band = 0
             for at in range(len(channel))[self._cells(row)]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
 
+from pydgann.core.stream import Stream
 from pydgann.export.c.forms import flash_bytes
 from pydgann.export.c.stage import Chip
 from pydgann.pipeline import Pipeline
@@ -59,10 +60,10 @@ class Context:
     pace: float  # scales the length of training; 1 at the default effort
     chip: Chip
     checkpoint: Checkpoint
-    reserved: int = 0  # bytes, for a stage that will stand before the pipelines that it makes
+    stream: Stream | None = None  # that will feed the pipelines that it makes, and share their budget
 
     def flash_bytes(self, pipeline: Pipeline) -> int:
-        return flash_bytes(pipeline, self.chip) + self.reserved
+        return flash_bytes(pipeline.fed_by(self.stream) if self.stream else pipeline, self.chip)
 
 
 class Refit(Protocol):

@@ -114,15 +114,14 @@ class Tuning:
     # Streaming features, for recordings.
     most_features: int = 160  # more gain little, and each takes time at every sample
     filter_share: float = 1.7  # filters, times the root of the features, which share them
-    bits_on_streams: int = 4  # of each weight, for the features to leave room for
-    hidden_on_streams: bool = False
-    distortion: tuple[int, int, int] = (26, 77, 77)  # of a copy's timing, gain and crosstalk, in 256ths
+    bits_on_streams: int = 3  # of each weight, for the features to leave room for
+    distortion: tuple[int, int, int] = (26, 77, 128)  # of a copy's timing, gain and crosstalk, in 256ths
     feature_rows: int = 1000  # recordings and copies that the features are evolved on
     feature_cells: int = 250_000  # their samples, beyond which there is just one copy of each
     most_feature_cells: int = 2_000_000  # and beyond which recordings are left out, to bound the memory
-    readout_copies: int = 1  # times as many, for the network
-    feature_penalty: float = 0.01  # the ridge's, against a total that spreads over a quarter of its range
-    feature_visits: int = 90  # in all. A few features gain much from more visits, and many gain nothing
+    # The ridge penalty for each feature, against a total that spreads over a quarter of its range.
+    feature_penalty: float = 1.6e-4
+    feature_visits: int = 64  # in all. A few features gain much from more visits, and many gain nothing
     filter_price: float = 0.4  # of the gain, for needing a filter that no other feature reads
     spare_filters: int = 2  # that the features so far may have beyond their share
     trial_filters: int = 2  # new ones at each visit

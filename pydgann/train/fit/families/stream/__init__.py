@@ -29,6 +29,8 @@ from pydgann.train.fit.families.stream.ridge import Ridge
 from pydgann.train.fit.family import Candidate, Context, Family, Problem, Refit, Result
 from pydgann.train.fit.rows import Fold, Rows
 
+_LANES = 16  # recordings in a vector
+_FEWEST_ROWS = 64
 _PROFILED_ROWS = 100
 _STACK_SPREAD = 8  # the trained network's loop may need this much more than the token's
 
@@ -40,17 +42,14 @@ class Streaming(Family):
         return flash_bytes(_Plan.of(problem, 1).token(problem), problem.settings.chip)
 
     def first_candidates(self, problem: Problem, budget: int) -> list[Candidate]:
-        """As many features as a linear network leaves room for. Where RAM is the limit, hidden units too."""
+        """As many features as a linear network leaves room for. Hidden units would add nothing to their ramps."""
         if (plan := _largest_plan(problem, budget)) is None:
             return []
         folds = problem.experiment.folds
         streams, tables = zip(*problem.run([partial(plan.fold, fold) for fold in folds]), strict=True)
-        left = budget - max(stream_bytes(stream, problem.settings.chip) for stream in streams)
+        left = budget - stream_bytes(streams[0], problem.settings.chip)
         planner = Planner(problem, _basis_for(tables[0].training))
-        recipes = planner.linear(left)[:1]
-        if problem.task.tuning.hidden_on_streams:
-            recipes += planner.relu(left)[:1]
-        networks = (NetworkCandidate(replace(recipe, budget=budget)) for recipe in recipes)
+        networks = (NetworkCandidate(replace(recipe, budget=budget)) for recipe in planner.linear(left)[:1])
         return [_Readout(plan, network, streams, tables) for network in networks]
 
 
@@ -87,24 +86,21 @@ class _Plan:
         tuning, blank, task = rows.task.tuning, self.blank, rows.task
         distortion = Distortion(*tuning.distortion)
 
-        def count(rows_wanted: int, cells: int) -> int:
-            """With a copy of each if they are few, as far as long recordings allow."""
-            wanted = max(2 * min(len(rows), rows_wanted), min(rows_wanted, cells // blank.length))
-            affordable = max(64, tuning.most_feature_cells // blank.length)
-            return min(round(context.pace * min(wanted, affordable)), MAX_ROWS)
-
-        some, seeds = _with_copies(rows, count(tuning.feature_rows, tuning.feature_cells), context.seed)
+        # A copy of each at least, and more if they are few and short.
+        most = tuning.feature_rows
+        wanted = max(2 * min(len(rows), most), min(most, tuning.feature_cells // blank.length))
+        wanted = min(wanted, max(_FEWEST_ROWS, tuning.most_feature_cells // blank.length))
+        count = min(_LANES * math.ceil(context.pace * wanted / _LANES), MAX_ROWS)
+        some, seeds = _with_copies(rows, count, context.seed)
         recordings = _recordings(some)
         inputs = blank.inputs(recordings.samples, rows.backend)
         batch = Batch(blank, inputs, recordings, rows.backend, seeds, distortion)
         spread_of_total = median_low(batch.lengths) * blank.ceiling / 4
-        penalty = tuning.feature_penalty * spread_of_total * spread_of_total
+        penalty = tuning.feature_penalty * self.room.pools * spread_of_total * spread_of_total
         ridge = Ridge(task.least_squares_targets(some.truth), penalty, rows.backend)
         stream = blank.with_pools(Evolution(blank, batch, ridge, self.room, tuning, context).run())
 
-        more = tuning.readout_copies
-        wanted = max(len(rows), count(more * tuning.feature_rows, more * tuning.feature_cells))
-        some, seeds = _with_copies(rows, wanted, ~context.seed)
+        some, seeds = _with_copies(rows, max(len(rows), len(some)), ~context.seed)  # the features have met none
         return stream, _table(stream, some, seeds, distortion)
 
 
@@ -155,7 +151,9 @@ def _with_copies(rows: Rows, count: int, seed: int) -> tuple[Rows, list[int]]:
         at == 0 or picks[at - 1] != row if has_copies else at % 2 == 0 for at, row in enumerate(picks)
     )
     seeds = [0 if plain else (seed + at * 0x632BE5AB & MAX_SEED) | 1 for at, plain in enumerate(is_plain)]
-    return rows.select(picks), seeds
+    lengths = _recordings(rows).lengths  # the core skips the recordings at the end that have finished
+    drawn = sorted(zip(picks, seeds, strict=True), key=lambda each: -lengths[each[0]])
+    return rows.select([row for row, _ in drawn]), [own for _, own in drawn]
 
 
 def _table(stream: Stream, rows: Rows, *distorted: "Sequence[int] | Distortion") -> Rows:
@@ -174,7 +172,7 @@ class _Readout:
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
         results = []
-        for result in self.network.try_on(self.tables, _beside(self.streams, context)):
+        for result in self.network.try_on(self.tables, replace(context, stream=self.streams[0])):
             pipelines = list(map(Pipeline.fed_by, result.folds, self.streams))
             results.append(
                 replace(
@@ -188,15 +186,10 @@ class _Readout:
         return results
 
 
-def _beside(streams: Sequence[Stream], context: Context) -> Context:
-    """The context of a network that shares the budget with any of these."""
-    return replace(context, reserved=max(stream_bytes(stream, context.chip) for stream in streams))
-
-
 def _refit(plan: _Plan, network: Refit, rows: Rows, context: Context, attempt: int) -> Pipeline | None:
     """The features are evolved afresh. A second attempt would cost as much again, and fit no better."""
     if attempt:
         return None
     stream, table = plan.evolved(rows, context)
-    pipeline = network(table, _beside([stream], context), attempt)
+    pipeline = network(table, replace(context, stream=stream), attempt)
     return pipeline and pipeline.fed_by(stream)

@@ -54,12 +54,13 @@ class Breeder:
 
     def new_filter(self) -> Filter:
         damping = self.pick(_DAMPINGS)
-        return Filter(self.pick(self._channels), self.pick(self._frequencies[damping]), damping)
+        return self.pick(self._channels), self.pick(self._frequencies[damping]), damping
 
     def genotype(self) -> Genotype:
         first = self._signal()
-        shape = (self._chance(0.4), self._random(), self.pick(_WIDTHS))
-        return Genotype(first, *self._partner(first), *shape, *self._spans())
+        second, subtracts = self._partner(first)
+        rectifies, width = self._chance(0.4), self.pick(_WIDTHS)
+        return Genotype(first, second, subtracts, rectifies, self._random(), width, *self._spans())
 
     def mutant(self, parent: Genotype) -> Genotype:
         child = self._mutated(parent)
@@ -117,7 +118,7 @@ class Breeder:
     def _signal(self, channel: int | None = None) -> Signal:
         filters = self.on_trial if self.on_trial and (not self.in_use or self._chance(0.5)) else self.in_use
         if channel is not None:
-            filters = [each for each in (*self.in_use, *self.on_trial) if each.channel == channel]
+            filters = [each for each in (*self.in_use, *self.on_trial) if each[0] == channel]
         if not filters or self._chance(0.12):
             return Signal(self.pick(self._channels) if channel is None else channel)
         return Signal(*self.pick(filters), self._chance(0.5))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from pydgann.core.stream import Batch, Filter, Pool, Stream, filters_of, signals_of
+from pydgann.core.stream import Batch, Filter, Pool, Signal, Stream, filters_of, signals_of
 from pydgann.train.fit.families.stream.breeding import Breeder, Genotype
 from pydgann.train.fit.families.stream.ridge import Ridge
 from pydgann.train.fit.family import Context
@@ -30,7 +30,6 @@ class Room(NamedTuple):
 class _Individual(NamedTuple):
     genotype: Genotype
     pool: Pool
-    filters: set[Filter]
     totals: "array[int]"  # centred
     squares: int
 
@@ -54,6 +53,10 @@ class Evolution:
         self._migrants: list[_Individual] = []  # that lost one visit, and may suit the next
         self._filters: set[Filter] = set()  # and the channels, that the fixed features read
         self._channels: set[int] = set()
+        self._spare_filters = 0
+        # With many features each matters less, and they share the same work.
+        share = min(1, tuning.feature_visits * context.pace / room.pools)
+        self._draws, self._mutants = (math.ceil(share * count) for count in (tuning.draws, tuning.mutants))
 
     def run(self) -> list[Pool]:
         visits = min(round(self._tuning.feature_visits * self._context.pace), 5 * self._room.pools)
@@ -78,22 +81,25 @@ class Evolution:
         self._filters, self._channels = filters_of(fixed), {signal.channel for signal in signals_of(fixed)}
         self._batch.keep_only(self._filters)
         width = 1 if fixed or own else tuning.first_draws
-        trials = tuning.trial_filters * width if len(self._filters) < self._most_filters else 0
+        # Early features may not take every filter, since later ones will want others.
+        share = math.ceil(math.sqrt((len(fixed) + 1) / self._room.pools) * self._room.filters)
+        self._spare_filters = min(self._room.filters, share + tuning.spare_filters) - len(self._filters)
+        trials = tuning.trial_filters * width if self._spare_filters else 0
         breeder.in_use, breeder.on_trial = (
             sorted(self._filters),
             [breeder.new_filter() for _ in range(trials)],
         )
 
-        ranked = self._ranked([*own, *(each for each in self._migrants if self._has_room(each.genotype))])
+        ranked = self._ranked([each for each in (*own, *self._migrants) if self._has_room(each.genotype)])
         while True:
-            ranked += self._ranked(self._born(breeder.genotype() for _ in range(tuning.draws * width)))
+            ranked += self._ranked(self._born(breeder.genotype() for _ in range(self._draws * width)))
             if ranked:
                 break
         for _ in range(tuning.generations):
             ranked.sort(key=itemgetter(0), reverse=True)
             parents = [each.genotype for _, each in ranked[: tuning.parents]]
             ranked += self._ranked(
-                self._born(breeder.mutant(breeder.pick(parents)) for _ in range(tuning.mutants))
+                self._born(breeder.mutant(breeder.pick(parents)) for _ in range(self._mutants))
             )
         ranked.sort(key=itemgetter(0), reverse=True)
         distinct = list({each.pool: each for _, each in ranked}.values())
@@ -102,19 +108,17 @@ class Evolution:
         half = tuning.migrants // 2
         self._migrants = distinct[1:half] + distinct[half :: max(1, len(distinct) // half - 1)]
 
-    @property
-    def _most_filters(self) -> int:
-        """Early features may not take every filter, since later ones will want others."""
-        share = math.sqrt((len(self._populations) + 1) / self._room.pools)
-        return min(self._room.filters, math.ceil(share * self._room.filters) + self._tuning.spare_filters)
-
-    def _new_filters(self, genotype: Genotype) -> set[Filter]:
-        return {signal.filter for signal in genotype[:2] if signal.frequency} - self._filters
-
     def _has_room(self, genotype: Genotype) -> bool:
-        channels = self._channels | {genotype.first.channel, genotype.second.channel}
-        filters = len(self._filters) + len(self._new_filters(genotype))
-        return filters <= self._most_filters and len(channels) <= self._room.channels
+        first, second = genotype[:2]
+        channels = self._channels | {first.channel, second.channel}
+        return (
+            self._new_filters(first, second) <= self._spare_filters and len(channels) <= self._room.channels
+        )
+
+    def _new_filters(self, first: Signal, second: Signal) -> int:
+        own, other = first[:3], second[:3]
+        is_new = first.frequency > 0 and own not in self._filters
+        return is_new + (second.frequency > 0 and other != own and other not in self._filters)
 
     def _born(self, genotypes: Iterable[Genotype]) -> list[_Individual]:
         viable = list(filter(self._has_room, genotypes))
@@ -122,7 +126,7 @@ class Evolution:
         totals, rows = self._batch.totals(pools), self._batch.rows
         squares = self._ridge.columns.centre(totals)
         return [
-            _Individual(genotype, pool, filters_of([pool]), totals[n * rows : (n + 1) * rows], squares[n])
+            _Individual(genotype, pool, totals[n * rows : (n + 1) * rows], squares[n])
             for n, (genotype, pool) in enumerate(zip(viable, pools, strict=True))
         ]
 
@@ -131,6 +135,6 @@ class Evolution:
         gains = self._ridge.gains(columns, [each.squares for each in individuals])
         price = self._tuning.filter_price
         return [
-            (gain / (1 + price * len(each.filters - self._filters)), each)
+            (gain / (1 + price * self._new_filters(*each.pool[:2])), each)
             for gain, each in zip(gains, individuals, strict=True)
         ]
