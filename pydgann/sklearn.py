@@ -20,6 +20,7 @@ from pydgann.data.frames import DURATION, FLOAT, declared_kinds, is_frame, label
 from pydgann.data.prediction import model_columns
 from pydgann.data.readings import pack
 from pydgann.data.schema import Classes, Schema
+from pydgann.data.stacks import is_stack
 from pydgann.data.training import build_dataset
 from pydgann.errors import InputError
 from pydgann.model import Model
@@ -31,13 +32,20 @@ __all__ = ["TinyClassifier", "TinyRegressor"]
 
 class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Model
-    missing: Any = None  # for estimators that 0.1.0 pickled
-    max_error: float | None = None  # for those too, and for classifiers
+    # Estimators that 0.1.0 pickled lack these, and classifiers have no max_error.
+    missing: Any = None
+    max_error: float | None = None
+    max_ram: int | None = None
+    window: int | None = None
+    step: int | None = None
 
     def __init__(
         self,
         max_bytes: int | None = None,
         *,
+        max_ram: int | None = None,
+        window: int | None = None,
+        step: int | None = None,
         effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
         missing: Any = None,
@@ -47,6 +55,9 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         backend: str | None = None,
     ) -> None:
         self.max_bytes = max_bytes
+        self.max_ram = max_ram
+        self.window = window
+        self.step = step
         self.effort = effort
         self.input_type = input_type
         self.missing = missing
@@ -62,6 +73,8 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A DataFrame stays one, so that the model keeps its names and can read its text."""
+        if is_stack(X):
+            return X
         if not is_frame(X):
             X = _in_seconds(X)
         elif not reset and self._has_columns_of_fit(X):
@@ -83,10 +96,18 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: str = "auto") -> None:
         # A fold of floats may happen to hold whole numbers, where the next does not.
-        has_floats = not {FLOAT, DURATION}.isdisjoint(declared_kinds(X))
+        has_floats = not {FLOAT, DURATION}.isdisjoint(declared_kinds(next(iter(X)) if is_stack(X) else X))
         input_type = self.input_type or ("float" if has_floats else None)
         dataset = build_dataset(
-            X, y, task=task, group=groups, keeps_all=True, missing=self.missing, input_type=input_type
+            X,
+            y,
+            task=task,
+            group=groups,
+            keeps_all=True,
+            missing=self.missing,
+            input_type=input_type,
+            window=self.window,
+            step=self.step,
         )
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
@@ -99,9 +120,18 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
             self.no_multiply,
             self.backend,
             self.max_error,
+            self.max_ram,
         )
         jobs = effective_n_jobs(self.n_jobs or None)
         self.model_ = fit_dataset(dataset, settings, jobs=jobs, progress=False)
+
+    def _score(self, usual: Callable[..., Any], X: Any, y: Any, sample_weight: Any) -> Any:
+        """Windows are fewer than the rows of y, or more than its recordings, so the model matches them up."""
+        if self.window is None:
+            return usual(X, y, sample_weight)
+        if sample_weight is not None:
+            raise InputError("windows cannot be scored with a sample_weight")
+        return float(self._answers(lambda model, samples: model.score(samples, y), X))
 
     def _answers(self, ask: Callable[[Model, Any], Any], X: Any) -> Any:
         """What the exported C gives. A row that its type cannot hold goes through the same network as floats.
@@ -111,20 +141,28 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         X, model = self._checked(X, reset=False), self.model_
         try:
-            return ask(model, X)
+            return np.asarray(ask(model, X))
         except InputError:
             if self.input_type is not None:
                 raise
-        answers = ask(_reading_floats(model), X)
-        if held := _rows_held(model.schema, X):
+        answers = np.asarray(ask(_reading_floats(model), X))
+        if not model.pipeline.stream and (held := _rows_held(model.schema, X)):
             answers[list(held)] = ask(model, list(held.values()))
         return answers
 
 
 def _reading_floats(model: Model) -> Model:
     schema = replace(model.schema, input_type=InputType.FLOAT, missing=Missing.LOWEST)
-    encoding = replace(model.encoding, input_type=InputType.FLOAT, missing=Missing.LOWEST)
-    return replace(model, schema=schema, pipeline=replace(model.pipeline, encoding=encoding))
+    pipeline, stream = model.pipeline, model.pipeline.stream
+    encoding = replace(
+        stream.channels if stream else model.encoding, input_type=InputType.FLOAT, missing=Missing.LOWEST
+    )
+    pipeline = (
+        replace(pipeline, stream=replace(stream, channels=encoding))
+        if stream
+        else replace(pipeline, encoding=encoding)
+    )
+    return replace(model, schema=schema, pipeline=pipeline)
 
 
 def _rows_held(schema: Schema, X: Any) -> dict[int, tuple[Any, ...]]:
@@ -156,6 +194,9 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         max_bytes: int | None = None,
         *,
         class_weighting: str = "auto",
+        max_ram: int | None = None,
+        window: int | None = None,
+        step: int | None = None,
         effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
         missing: Any = None,
@@ -167,6 +208,9 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         self.class_weighting = class_weighting
         super().__init__(
             max_bytes,
+            max_ram=max_ram,
+            window=window,
+            step=step,
             effort=effort,
             input_type=input_type,
             missing=missing,
@@ -187,6 +231,10 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
         return self._answers(Model.predict, X).astype(self.classes_.dtype, copy=False)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Accuracy."""
+        return self._score(super().score, X, y, sample_weight)
+
     def decision_function(self, X: Any) -> Any:
         """Class scores, in units of the training margin. Of two classes, positive is the second."""
         scores = self._answers(Model.decision_function, X)
@@ -206,6 +254,9 @@ class TinyRegressor(RegressorMixin, _TinyEstimator):  # type: ignore[misc]
         max_bytes: int | None = None,
         *,
         max_error: float | None = None,
+        max_ram: int | None = None,
+        window: int | None = None,
+        step: int | None = None,
         effort: int = DEFAULT_EFFORT,
         input_type: str | None = None,
         missing: Any = None,
@@ -217,6 +268,9 @@ class TinyRegressor(RegressorMixin, _TinyEstimator):  # type: ignore[misc]
         self.max_error = max_error
         super().__init__(
             max_bytes,
+            max_ram=max_ram,
+            window=window,
+            step=step,
             effort=effort,
             input_type=input_type,
             missing=missing,
@@ -242,4 +296,4 @@ class TinyRegressor(RegressorMixin, _TinyEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """R^2, with durations in seconds, as `predict` gives them."""
-        return super().score(X, _in_seconds(y), sample_weight)
+        return self._score(super().score, X, _in_seconds(y), sample_weight)

@@ -93,7 +93,7 @@ class Examples:
         self._table = table = stacked(X) if self._is_stack else as_table(X)
         self._samples = read_readings(schema, table)
         own = None if self._is_stack else _run_column(schema, table)
-        self._runs = combined(table.rows, table.parts, own and run_numbers(own, "recording"))
+        self._runs = combined(table.rows, table.parts, None if own is None else run_numbers(own, "recording"))
         lacks_column = schema.run_column and own is None and not (stream.step or self._is_stack)
         if lacks_column and max(self._cuts().lengths, default=0) > 2 * stream.length:
             raise InputError(

@@ -15,8 +15,8 @@ from pydgann.wording import listing
 
 def is_stack(X: Any) -> bool:
     """Whether X has three dimensions: recordings, samples and channels."""
-    if is_array(X) and (len(shape := getattr(X, "shape", ())) != 1 or not shape[0]):
-        return len(shape) == 3
+    if is_array(X) and len(getattr(X, "shape", ())) != 1:
+        return len(getattr(X, "shape", ())) == 3
     if not (isinstance(X, list | tuple) or is_array(X)) or not len(X):
         return False
     first = next(iter(X))

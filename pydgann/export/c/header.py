@@ -79,11 +79,12 @@ def _opening(schema: Schema, pipeline: Pipeline, functions: list[Function], size
     """A comment that says what the header is: the functions to call, the model's shape, and its size."""
     answer, live = pipeline.answer, pipeline.pruned()
     what = string_literal(answer.targets[0]) if len(answer.targets) == 1 else f"{len(answer.targets)} outputs"
+    source = "streaming feature" if pipeline.stream else "input"
     facts = {
         "Input": f"x[] holds {counted(len(schema.columns), 'raw reading')} of type "
         f"{READING_TYPES[schema.input_type]}, in the order of the M_IN_ names. "
         f"The answer depends on {len(live.used_columns):,} of them.",
-        "Shape": f"{counted(live.network.inputs, 'streaming feature' if pipeline.stream else 'input')}, {pipeline.body.shape}, "
+        "Shape": f"{counted(live.network.inputs, source)}, {pipeline.body.shape}, "
         f"and {counted(len(live.network.outputs), 'output')}.",
         "Size": size,
     }

@@ -13,10 +13,10 @@ from pydgann.export.graph import Graph
 
 _CELL_AT = "#define M_CELL_AT(offset) (*(int16_t *)(void *)((char *)cells + (offset)))"
 _ROWS = (
-    "Three bytes for each state-variable filter: its frequency, its input and its damping. Then a 0. Then five "
-    "for each feature: a bit for each eighth of the time that it counts, a rule, two signals, and a bias plus "
-    "128. Then a 0. A signal is the offset of its cell. A rule is 4 times a shift, plus 2 to take the absolute "
-    "value, plus 1 to subtract."
+    "Three bytes for each state-variable filter: its frequency, its input and its damping. Then a 0. Then "
+    "five for each feature: a bit for each eighth of the time that it counts, a rule, two signals, and a "
+    "bias plus 128. Then a 0. A signal is the offset of its cell. A rule is 4 times a shift, plus 2 to take "
+    "the absolute value, plus 1 to subtract."
 )
 _FILTER = [
     "const int32_t band = cell[1], low = cell[0] + (band * frequency >> 7);",
@@ -72,7 +72,7 @@ class Feed:
     @property
     def stages(self) -> list[Stage]:
         """First the user's calls, which hand on to the others."""
-        calls = "windows" if self.step else "recordings" + " wide" * (self.cells > 127)
+        calls = "windows" if self.step else "recordings"
         table_bytes = (
             self.encoder.table_bytes + self.encoder.alignment + 3 * self.filters + 5 * self.pools + 1
         )

@@ -10,7 +10,7 @@ TABLE = Path(__file__).with_suffix(".json")  # written by pydgann.export.chips.m
 
 _TRAIT_BYTES = {Trait.LONG_COUNT: 12, Trait.HANDS_ON_OUTPUTS: 8, Trait.ADDS_OFFSET: 12, Trait.FEW_SAMPLES: 4}
 _FRAME_BYTES = ((240, 16), (480, 24))  # arrays above these sizes stop gcc inlining, and need long offsets
-_SPILL_BYTES = 16  # for the registers that long counts and offsets take
+_SPILL_BYTES = 8  # for the registers that a trait, or a long offset, may take
 
 
 @functools.cache
@@ -29,5 +29,5 @@ class CortexM0Plus:
         return measured()[stage.key][0] + frame + sum(map(_TRAIT_BYTES.__getitem__, stage.traits))
 
     def stack_bytes(self, stage: Stage) -> int:
-        spills = _SPILL_BYTES * (Trait.LONG_COUNT in stage.traits or stage.stack_bytes > _FRAME_BYTES[0][0])
+        spills = _SPILL_BYTES * (bool(stage.traits) + (stage.stack_bytes > _FRAME_BYTES[0][0]))
         return -(-(measured()[stage.key][1] + stage.stack_bytes) // 4) * 4 + spills

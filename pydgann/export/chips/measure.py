@@ -226,9 +226,9 @@ def source(form: Form, name: str) -> str:
         parts = [*form.types(), *declarations, *form.functions()]
     elif isinstance(form, Streamed):
         reading = form.feed.encoder.input_type
-        tables = ["extern const uint8_t m_stream[];", "extern const m_channel_t m_channels[];"]
+        declarations = ["extern const uint8_t m_stream[];", "extern const m_channel_t m_channels[];"]
         types, calls = form.feed.types(), [each.definition() for each in form.feed.functions()]
-        parts = [*types, *tables, *form.definitions()[len(types) :], *calls]
+        parts = [*types, *declarations, *form.definitions()[len(types) :], *calls]
     else:
         owner = getattr(form, "layout", getattr(form, "mender", form))
         reading, parts = getattr(owner, "input_type", reading), form.definitions()

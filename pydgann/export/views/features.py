@@ -11,9 +11,11 @@ from pydgann.export.views.terms import in_column_units
 from pydgann.pipeline import Pipeline
 from pydgann.wording import printable
 
-KEY = """ramp(v, a, b) is 0 up to a, rises to {ceiling} at b, and stays there. A feature adds it up over samples.
-low(c, n) is channel c without the changes that take fewer than about n samples a cycle. band(c, n) is the
-part of it near n samples a cycle. With a Q, both ring at that cycle, and low() is Q times smaller below it."""
+KEY = """\
+ramp(v, a, b) is 0 up to a, rises to {ceiling} at b, and stays there. A feature adds it up over samples.
+low(c, n) is channel c without the changes that take fewer than about n samples a cycle. band(c, n) is
+the part of it near n samples a cycle. With a Q, both ring at that cycle, and slower changes count Q
+times less."""
 
 
 def as_table(schema: Schema, pipeline: Pipeline, *, with_signals: bool = False) -> tuple[Schema, Pipeline]:

@@ -54,11 +54,11 @@ def fit(
     """Train the most accurate model whose C takes at most `max_bytes` of a Cortex-M0+'s flash.
 
     With no budget, this is the smallest model that validates as well as the best. X is rows: lists, a NumPy
-    array or a DataFrame. Or it is a list of recordings, each of shape (samples, channels), with one answer each.
-    `model.report` has the results on held-out rows. One seed and effort give one model, whatever
-    `jobs`, `executor` and `backend` are.
+    array or a DataFrame. Or it is a list of recordings, each of shape (samples, channels). `model.report` has
+    the results on held-out rows. One seed and effort give one model, whatever `jobs`, `executor` and
+    `backend` are.
 
-    y:            a label or a number for each row, or several numbers, which then share the model
+    y:            a label or a number for each row or recording, or several numbers, which share the model
     max_ram:      bytes for the readings, any state and the stack
     max_error:    for numbers, asks for the smallest model whose largest error is at most this
     effort:       scales the work, from 1 up

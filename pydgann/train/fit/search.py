@@ -198,8 +198,8 @@ class Search:
         if self._settings.max_ram is not None and least <= limit:
             cure = f", or a longer {option('step')}, as each open window takes RAM" * bool(self._dataset.step)
             return InputError(
-                f"no model of this table fits in {self._settings.max_ram:,} bytes of RAM, which must hold the "
-                f"readings, any state and the stack. Pass a larger {option('max_ram')}{cure}"
+                f"no model of this table fits in {self._settings.max_ram:,} bytes of RAM, which must hold "
+                f"the readings, any state and the stack. Pass a larger {option('max_ram')}{cure}"
             )
         message = f"no model of this table fits in {limit:,} bytes; the smallest takes {least:,}"
         if self._dataset.schema.input_type != InputType.UINT8 and not self._dataset.recordings:

@@ -44,7 +44,9 @@ def split(dataset: Dataset) -> Split:
     classes = rows_by_class(dataset, rows)
     sticky = sticky_columns(dataset, classes)
     drifting = frozenset(column for column in sticky if dataset.recordings or not is_swept(dataset, column))
-    links = None if dataset.recordings is None or dataset.step else list(overlapping(dataset.recordings))
+    # The windows of one log overlap by design, and Experiment keeps those apart.
+    is_one_log = dataset.step and dataset.groups is None
+    links = None if dataset.recordings is None or is_one_log else list(overlapping(dataset.recordings))
     if dataset.groups is not None:
         return Split(
             _by_group(dataset, _linked_groups(dataset.groups, links or [])), "whole groups", drifting

@@ -67,7 +67,9 @@ def _earns_a_place(shape: Shape) -> bool:
         return False
     if head in ("argmax>>", "store", "store_bits") or bias_type == "int32_t" or units == "tanh":
         is_plain = reader == "int16 x" and wiring == "flat" and kind == "weights" and not units
-        return (reader == "call" and kind in ("weights", "link_words")) or (is_plain and head != "store_bits")
+        return (reader == "call" and kind in ("weights", "link_words")) or (
+            is_plain and not head.endswith("bits")
+        )
     if reader == "call":
         return True
     if reader == "int16 x":
