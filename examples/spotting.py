@@ -62,12 +62,14 @@ def train(spells: list[tuple[str, Any]]) -> pydgann.Model:
     for number, (start, name) in enumerate(casts):
         whole = range(start - STEP // 2, start + STEP // 2 + 1, STEP // 5)
         partial = [start + side * away for side in (-1, 1) for away in range(2 * STEP, WINDOW + 1, STEP)]
-        resting = start - WINDOW - random.integers(8 * RATE, size=6)
+        resting = start - WINDOW - random.integers(8 * RATE, size=30)
         for first in (*whole, *partial, *resting):
             windows.append(samples[first : first + WINDOW])
             names.append(name if first in whole else "rest")
             groups.append(number)
-    return pydgann.fit(windows, names, group=groups, window=WINDOW, step=STEP, max_bytes=1024)
+    return pydgann.fit(
+        windows, names, group=groups, window=WINDOW, step=STEP, max_bytes=1024, class_weight="none"
+    )
 
 
 def reports(answers: list[str]) -> list[Cast]:

@@ -17,6 +17,8 @@ from pydgann.train.fit.families.stream.plan import Plan, basis_for, table_of
 from pydgann.train.fit.family import Candidate, Context, Family, Problem, Refit, Result, Standing
 from pydgann.train.fit.rows import Fold, Rows
 
+_WITHOUT_COPIES = ", without distorted copies"
+
 
 class Streaming(Family):
     name = "streaming features"
@@ -25,28 +27,18 @@ class Streaming(Family):
         return flash_bytes(Plan.smallest(problem).token(problem), problem.settings.chip)
 
     def first_candidates(self, problem: Problem, budget: int) -> list[Candidate]:
-        """Features that were evolved with copies, and a network that learns with and without them."""
         plan = Plan.largest(problem, budget)
-        found = _readouts(problem, budget, plan) if plan else []
-        return [*(replace(each, has_copies=False) for each in found), *found]
+        return _readouts(problem, budget, plan) if plan else []
 
     def further_candidates(self, problem: Problem, budget: int, standing: Standing) -> list[Candidate]:
-        """If copies clearly did harm, then exact sizes or times are what tell the answers apart."""
-        readouts = [(each, result.error) for each, result in standing.results if isinstance(each, _Readout)]
-        plain, copied = (
-            [error for each, error in readouts if each.has_copies == has] for has in (False, True)
-        )
-        if not plain or not copied:
+        """If copies clearly harmed the network, then they will have misled the features too."""
+        harmed = [each for each, result in standing.results if result.description.endswith(_WITHOUT_COPIES)]
+        if not harmed or not isinstance(harmed[0], _Readout):
             return []
-        if min(plain) >= min(copied) - problem.task.standard_error(
-            min(copied), problem.experiment.validation_rows
-        ):
-            return []
-        plan = replace(readouts[0][0].plan, distortion=UNDISTORTED)
-        return [replace(each, has_copies=False) for each in _readouts(problem, budget, plan)]
+        return _readouts(problem, budget, replace(harmed[0].plan, distortion=UNDISTORTED))
 
 
-def _readouts(problem: Problem, budget: int, plan: Plan) -> list["_Readout"]:
+def _readouts(problem: Problem, budget: int, plan: Plan) -> list[Candidate]:
     folds = problem.experiment.folds
     streams = problem.run([partial(plan.evolve, fold.training) for fold in folds])
     left = budget - stream_bytes(streams[0], problem.settings.chip)
@@ -61,31 +53,43 @@ class _Readout:
     plan: Plan
     network: NetworkCandidate
     streams: Sequence[Stream]
-    has_copies: bool = True
 
     def try_on(self, folds: Sequence[Fold], context: Context) -> list[Result]:
+        """Copies nearly always help. But exact sizes or times may be what tells the answers apart."""
+        results = self._results(self.plan, folds, context)
+        if self.plan.distortion == UNDISTORTED:
+            return results
+        error, rows = min(result.error for result in results), sum(len(fold.validation) for fold in folds)
+        clearly_less = error - folds[0].training.task.standard_error(error, rows)
+        plain = (
+            self._results(replace(self.plan, distortion=UNDISTORTED), folds, context)
+            if clearly_less > 0
+            else []
+        )
+        return results + [result for result in plain if result.error < clearly_less]
+
+    def _results(self, teaching: Plan, folds: Sequence[Fold], context: Context) -> list[Result]:
         tables = [
-            Fold(self._table(stream, fold.training, context), table_of(stream, fold.validation))
+            Fold(
+                teaching.table_with_copies(stream, fold.training, context), table_of(stream, fold.validation)
+            )
             for stream, fold in zip(self.streams, folds, strict=True)
         ]
-        features = f"{self.plan.room.pools} streaming features{' and distorted copies' * self.has_copies}"
-        results = []
+        remark, results = _WITHOUT_COPIES * (teaching.distortion == UNDISTORTED), []
         for result in self.network.try_on(tables, replace(context, stream=self.streams[0])):
             pipelines = list(map(Pipeline.fed_by, result.folds, self.streams))
-            size, refit = context.flash_bytes(pipelines[0]), partial(self._refit, result.refit)
-            description = f"{features}, {result.description}"
+            size, refit = context.flash_bytes(pipelines[0]), partial(self._refit, teaching, result.refit)
+            description = f"{self.plan.room.pools} streaming features, {result.description}{remark}"
             results.append(Result(description, pipelines, size, result.error, refit, result.hinge_loss))
         return results
 
-    def _table(self, stream: Stream, rows: Rows, context: Context) -> Rows:
-        return (
-            self.plan.table_with_copies(stream, rows, context) if self.has_copies else table_of(stream, rows)
-        )
-
-    def _refit(self, network: Refit, rows: Rows, context: Context, attempt: int) -> Pipeline | None:
+    def _refit(
+        self, teaching: Plan, network: Refit, rows: Rows, context: Context, attempt: int
+    ) -> Pipeline | None:
         """The features are evolved afresh. A second attempt would cost as much again, and fit no better."""
         if attempt:
             return None
         stream = self.plan.evolve(rows, context)
-        pipeline = network(self._table(stream, rows, context), replace(context, stream=stream), attempt)
+        table = teaching.table_with_copies(stream, rows, context)
+        pipeline = network(table, replace(context, stream=stream), attempt)
         return pipeline and pipeline.fed_by(stream)
