@@ -26,14 +26,18 @@ void dgann_centre(int64_t *squares, int16_t *columns, size_t count, size_t rows,
     centre_dispatch(kernels, squares, columns, count, rows);
 }
 
-void dgann_products(int32_t *products, const int16_t *a, size_t a_count, const int16_t *b,
-                    size_t b_count, size_t rows, dgann_kernels kernels)
+void dgann_products(int32_t *products, int64_t *squares, const int16_t *a, size_t a_count,
+                    const int16_t *b, size_t b_count, size_t rows, dgann_kernels kernels)
 {
     const dgann_kernels resolved = dgann_kernels_resolve(kernels);
-    for (size_t i = 0; i < a_count; i++)
-        for (size_t j = 0; j < b_count; j++)
-            *products++ =
-                (int32_t)((dgann_dot(resolved, a + i * rows, b + j * rows, rows) + 16384) >> 15);
+    for (size_t i = 0; i < a_count; i++, a += rows) {
+        squares[i] = 0;
+        for (size_t j = 0; j < b_count; j++) {
+            const int64_t product = (dgann_dot(resolved, a, b + j * rows, rows) + 16384) >> 15;
+            *products++ = (int32_t)product;
+            squares[i] += product * product;
+        }
+    }
 }
 
 static void combine(dgann_kernels kernels, int16_t *result, const int16_t *columns,

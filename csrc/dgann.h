@@ -265,9 +265,11 @@ void dgann_pool_totals(int16_t *totals, const dgann_pool *pools, size_t count,
 void dgann_centre(int64_t *squares, int16_t *columns, size_t count, size_t rows,
                   dgann_kernels kernels);
 
-/* For each column of `a`, its dot product with each of `b`, over 2^15 and rounded. */
-void dgann_products(int32_t *products, const int16_t *a, size_t a_count, const int16_t *b,
-                    size_t b_count, size_t rows, dgann_kernels kernels);
+/* For each column of `a`, writes its dot product with each of `b`, over 2^15 and rounded, and the
+ * sum of the squares of those. `b` has at most 1,024 columns, each of a length of about 2^15 or
+ * less. */
+void dgann_products(int32_t *products, int64_t *squares, const int16_t *a, size_t a_count,
+                    const int16_t *b, size_t b_count, size_t rows, dgann_kernels kernels);
 
 /* The columns' weighted sum, over 2^shift, rounded and saturated. The weights' sizes must add up
  * to at most 49,152, and the shift is at most 29. */

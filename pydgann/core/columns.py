@@ -18,8 +18,8 @@ class Columns(Protocol):
     def centre(self, columns: "array[int]") -> list[int]:
         """Takes each column's mean off it, and gives the sums of their squares."""
 
-    def products(self, a: "array[int]", b: "array[int]") -> list[int]:
-        """For each column of `a`, its dot product with each of `b`, over UNIT."""
+    def products(self, a: "array[int]", b: "array[int]") -> tuple[Sequence[int], list[int]]:
+        """For each column of `a`: its dot product with each of `b`, over UNIT; the sum of their squares."""
 
     def combine(self, columns: "array[int]", weights: Sequence[int], shift: int) -> "array[int]":
         """The columns' weighted sum, over 2^shift."""

@@ -36,7 +36,7 @@ def not_channels(
             reasons[position] = "not numbers"
         else:
             numeric.append(position)
-    suspect = {p: why for p in numeric if p not in trusted and (why := _suspicion(table.columns[p], runs))}
+    suspect = {p: why for p in numeric if p not in trusted and (why := _suspicion(table, p, runs))}
     if len(suspect) < len(numeric):
         reasons |= suspect
     if not numeric:
@@ -48,9 +48,12 @@ def not_channels(
     return set(reasons)
 
 
-def _suspicion(cells: Cells, runs: Sequence[int]) -> str | None:
+def _suspicion(table: Table, position: int, runs: Sequence[int]) -> str | None:
+    cells = table.columns[position]
     if is_doubtful(cells):
         return "a counter or a clock"
+    if not table.named:  # then the user has likely picked the columns
+        return None
     entries = cells.numbers if cells.codes is None else cells.codes
     for rows in (_SCREENED_ROWS, len(cells)):  # most columns show a change at once
         if len(set(zip(runs[:rows], entries[:rows], strict=True))) > len(set(runs[:rows])):

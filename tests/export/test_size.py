@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 from hypothesis import given, settings
-from support.exported import form_of, linked_bytes, reads_in_place
+from support.exported import caller, form_of, linked_bytes, reads_in_place
 from support.parts import altered, assembled
 from support.strategies import models, random_model
-from support.targets import added_bytes
+from support.targets import added_bytes, run_c
 
 from pydgann.core.encoding import Encoding, Feature, InputType
 from pydgann.core.network import Activation, Network, Unit
@@ -50,6 +50,31 @@ def test_the_bound_is_tight_where_the_loop_reads_the_readings(tmp_path):
 def test_the_bound_holds_for_tiny_loops_and_large_frames(columns, tmp_path):
     wirings = ("flat", "layered", "cascade", "wild")
     slack([random_model(columns, features="raw", wiring=w, columns=columns) for w in wirings], tmp_path)
+
+
+def test_ram_bytes_bounds_the_readings_and_the_stack_on_a_cortex_m0(tmp_path):
+    models, parts = [random_model(seed) for seed in range(7000, 7060)], []
+    for n, model in enumerate(models):
+        function = caller(model, f"m{n}").replace(" predict(", f" __attribute__((noipa)) call{n}(")
+        parts.append(f"""{model.to_c(f"m{n}")} {function}
+            static int32_t used{n}(void) {{
+                static m{n}_input_t x[M{n}_INPUTS];
+                PAINT;
+                call{n}(x{", (void *)y" * ("*y" in function)});
+                return painted_over(top) + sizeof x;
+            }}""")
+    calls = "".join(f"board_print_number(used{n}());" for n in range(len(models)))
+    source = f"""#include "board.h"
+        static int64_t y[1024];
+        #define PAINT STACK_TOP(top); for (int i = -400; i < 0; i++) top[i] = 0xC0FFEE11
+        #define STACK_TOP(top) volatile uint32_t *top; __asm__ volatile("mov %0, sp" : "=r"(top))
+        #define painted_over(top) ({{ int i = -400; while (top[i] == 0xC0FFEE11) i++; -4 * i; }})
+        {chr(10).join(parts)}
+        int main(void) {{ {calls} return 0; }}
+        """
+    used = map(int, run_c("cortex-m0", source, tmp_path, flags=["-Wno-pedantic"]).split())
+    spare = [model.ram_bytes - own for model, own in zip(models, used, strict=True)]
+    assert min(spare) >= 0 and statistics.median(spare) <= 32
 
 
 @settings(max_examples=150)

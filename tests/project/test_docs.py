@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pandas
 import pytest
 from support.targets import ROOT, call, run_c
 
@@ -22,6 +23,9 @@ def blocks(page, language):
 
 def run_command(line):
     program, *arguments = shlex.split(line)
+    arguments = [
+        name for each in arguments for name in (sorted(Path().glob(each)) if "*" in each else [each])
+    ]
     return call([sys.executable, *(["-m", "pydgann"] if program == "pydgann" else []), *arguments])
 
 
@@ -73,6 +77,33 @@ def test_the_tutorial_runs_as_printed(checkout):
     assert Path("pump.csv").read_text().startswith(log)
     assert summary in printed
     run_c("cortex-m0", *blocks(page, "c"), checkout)
+
+
+@pytest.mark.parametrize("target", ["cortex-m0", "avr"])
+def test_the_wand_tutorial_recognises_gestures_on_a_chip_as_python_does(target, checkout):
+    page = ROOT / "docs" / "recordings.md"
+    fit, show = (run_command(block.replace("\\\n", "")) for block in blocks(page, "sh")[:2])
+    _, summary, features = blocks(page, "text")[:3]
+    assert set((summary + features).splitlines()) - {"..."} <= set((fit + show).splitlines())
+
+    files = sorted(Path("examples/wand/test").glob("*.csv"))
+    takes = [pandas.read_csv(path).drop(columns="take").to_numpy().reshape(-1, 119, 6)[:3] for path in files]
+    takes = [take.tolist() for own in takes for take in own]
+    source = f"""#include "board.h"
+        #include "wand.h"
+        static const int16_t samples[] WAND_FLASH = {{{re.sub(r"[][]", "", str(takes))}}};
+        static const int16_t *next = samples;
+        static void read_imu(wand_input_t *x) {{
+            for (int i = 0; i < WAND_INPUTS; i++) x[i] = WAND_READ(int16_t, next++);
+        }}
+        {blocks(page, "c")[0]}
+        int main(void) {{
+            for (int n = 0; n < {len(takes)}; n++) board_print(recognise_a_spell()), board_print("\\n");
+            return wand_self_test();
+        }}"""
+    answers = pydgann.load("wand.json").predict(takes)
+    assert run_c(target, source, checkout).split() == answers
+    assert sum(answer == files[n // 3].stem for n, answer in enumerate(answers)) >= 12
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

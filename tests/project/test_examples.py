@@ -41,3 +41,11 @@ def test_the_thermistor_is_calibrated_within_its_largest_error(run):
     assert variables["model"].flash_bytes <= 160
     assert max(map(abs, variables["errors"])) < 0.6
     assert "thermistor_predict" in Path("thermistor.h").read_text()
+
+
+def test_spells_are_picked_out_of_a_stream(c_core, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    variables = runpy.run_path(EXAMPLES / "spotting.py")
+    assert variables["right"] >= 42 and variables["missed"] <= 4
+    assert variables["false_reports"] / variables["hours"] < 30
+    assert "int spotter_push" in Path("spotter.h").read_text()

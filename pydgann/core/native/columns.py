@@ -18,11 +18,12 @@ class Columns:
         lib.dgann_centre(squares, _cells(columns), len(squares), self._rows, self._kernels)
         return list(squares)
 
-    def products(self, a: "array[int]", b: "array[int]") -> list[int]:
+    def products(self, a: "array[int]", b: "array[int]") -> tuple[Sequence[int], list[int]]:
         a_count, b_count = len(a) // self._rows, len(b) // self._rows
-        products = zeros("i", a_count * b_count)
+        products, squares = zeros("i", a_count * b_count), ffi.new("int64_t[]", a_count)
         lib.dgann_products(
             ffi.from_buffer("int32_t[]", products),
+            squares,
             _cells(a),
             a_count,
             _cells(b),
@@ -30,7 +31,7 @@ class Columns:
             self._rows,
             self._kernels,
         )
-        return products.tolist()
+        return products, list(squares)
 
     def combine(self, columns: "array[int]", weights: Sequence[int], shift: int) -> "array[int]":
         result, count = zeros("h", self._rows), min(len(weights), len(columns) // self._rows)

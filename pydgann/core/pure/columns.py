@@ -22,9 +22,10 @@ class Columns:
             squares.append(dot(centred, centred))
         return squares
 
-    def products(self, a: "array[int]", b: "array[int]") -> list[int]:
+    def products(self, a: "array[int]", b: "array[int]") -> tuple[Sequence[int], list[int]]:
         others = self._split(b)
-        return [(dot(column, other) + UNIT // 2) // UNIT for column in self._split(a) for other in others]
+        found = [[(dot(column, other) + UNIT // 2) // UNIT for other in others] for column in self._split(a)]
+        return array("i", [product for own in found for product in own]), [dot(own, own) for own in found]
 
     def combine(self, columns: "array[int]", weights: Sequence[int], shift: int) -> "array[int]":
         rows, half = zip(*self._split(columns), strict=True), 1 << shift >> 1

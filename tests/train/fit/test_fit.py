@@ -195,3 +195,12 @@ def test_ctrl_c_keeps_the_best_model_so_far_and_stops_the_threads(jobs):
 def test_a_bad_option_is_named(options):
     with pytest.raises((pydgann.InputError, pydgann.InputTypeError), match=next(iter(options))):
         pydgann.fit(*rings(20), **options)
+
+
+def test_a_table_keeps_to_its_ram_budget():
+    X, y = rings(600)
+    roomy = pydgann.fit(X, y, max_bytes=400, effort=1)
+    tight = pydgann.fit(X, y, max_bytes=400, max_ram=roomy.ram_bytes - 1, effort=1)
+    assert tight.ram_bytes < roomy.ram_bytes and tight.score(X, y) > 0.8
+    with pytest.raises(pydgann.InputError, match="5 bytes of RAM"):
+        pydgann.fit(X, y, max_bytes=400, max_ram=5, effort=1)

@@ -87,6 +87,31 @@ def test_classes_that_differ_only_a_little_in_loudness_survive_the_distorted_cop
     assert fit(*hums(60, 0)).score(*hums(100, 1)) > 0.95
 
 
+def test_the_one_channel_that_matters_is_found_among_many():
+    random, y = np.random.default_rng(0), np.arange(300) % 2
+    X = random.integers(0, 999, size=(300, 30, 120))
+    X[:, :, 77] += 400 * y[:, None]
+    assert fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:The model reads no column")
+@pytest.mark.parametrize(
+    ("X", "expected"),
+    [
+        ([[[0], [0]], [[500], [500]]], ["a", "b"]),
+        ([[[0.5]], [[0.75]]] * 15, ["a", "b"]),
+        ([[[1, None]] * 9, [[900, None]] * 9] * 15, ["a", "b"]),
+        ([[[7]] * 5] * 30, None),
+    ],
+    ids=["two recordings", "one sample each", "a dead channel", "nothing varies"],
+)
+def test_degenerate_recordings_give_the_obvious_answer(X, expected):
+    model = fit(X, ["a", "b"] * (len(X) // 2))
+    answers = model.predict(X[:2])
+    assert answers == (expected or answers[:1] * 2)
+    assert "m_push" in model.to_c("m") and "Features" in model.describe() and model.to_svg()
+
+
 @pytest.mark.parametrize("targets", [1, 2])
 def test_numbers_are_learned(targets):
     def hums(count, seed):

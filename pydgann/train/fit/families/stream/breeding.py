@@ -36,7 +36,7 @@ class Breeder:
 
     def __init__(self, stream: Stream, batch: Batch, seed: int) -> None:
         self._stream, self._batch, self._random = stream, batch, Random(seed).random
-        self._channels = range(len(stream.channels.features))
+        self.channels: Sequence[int] = range(len(stream.channels.features))  # to draw from
         self.in_use: Sequence[Filter] = []  # by the other features, so that reading them costs nothing
         self.on_trial: Sequence[Filter] = []
         rows = [self.pick(range(batch.rows)) for _ in range(_MOMENTS)]
@@ -54,7 +54,7 @@ class Breeder:
 
     def new_filter(self) -> Filter:
         damping = self.pick(_DAMPINGS)
-        return self.pick(self._channels), self.pick(self._frequencies[damping]), damping
+        return self.pick(self.channels), self.pick(self._frequencies[damping]), damping
 
     def genotype(self) -> Genotype:
         first = self._signal()
@@ -73,7 +73,8 @@ class Breeder:
         if high - low < _MOMENTS_FOR_A_RAMP // 3:
             low, high = 0, _MOMENTS
         moments = slice(low, high, max(1, (high - low) // _MOMENTS_FOR_A_RAMP))
-        met = map(sub if subtracts else add, self._sample(first)[moments], self._sample(second)[moments])
+        own = self._sample(first)[moments]
+        met = map(sub if subtracts else add, own, own if first == second else self._sample(second)[moments])
         values = sorted(map(abs, met) if rectifies else met)
         at, reach, ceiling = int(quantile * len(values)), len(values) // 5, self._stream.ceiling
         around = values[max(0, at - reach) : at + reach + 1]
@@ -120,7 +121,7 @@ class Breeder:
         if channel is not None:
             filters = [each for each in (*self.in_use, *self.on_trial) if each[0] == channel]
         if not filters or self._chance(0.12):
-            return Signal(self.pick(self._channels) if channel is None else channel)
+            return Signal(self.pick(self.channels) if channel is None else channel)
         return Signal(*self.pick(filters), self._chance(0.5))
 
     def _partner(self, first: Signal) -> tuple[Signal, bool]:

@@ -59,6 +59,9 @@ class Evolution:
         self._draws, self._mutants = (math.ceil(share * count) for count in (tuning.draws, tuning.mutants))
 
     def run(self) -> list[Pool]:
+        channels, most = self._breeder.channels, 2 * self._room.channels
+        if len(channels) > most:  # then chance alone would seldom draw the ones that matter
+            self._breeder.channels = sorted(sorted(channels, key=self._promise)[-most:])
         visits = min(round(self._tuning.feature_visits * self._context.pace), 5 * self._room.pools)
         for _ in range(self._room.pools):
             self._visit([])
@@ -70,6 +73,17 @@ class Evolution:
                 self._take(population[0])
             self._visit(own)
         return [population[0].pool for population in self._populations]
+
+    def _promise(self, channel: int) -> float:
+        """The gain of the best of a few random features of this channel alone."""
+        self._context.checkpoint()
+        self._batch.keep_only(())
+        breeder, tuning = self._breeder, self._tuning
+        breeder.channels, self._spare_filters = [channel], 2
+        breeder.on_trial = [breeder.new_filter() for _ in range(2 * tuning.trial_filters)]
+        return max(
+            gain for gain, _ in self._ranked(self._born(breeder.genotype() for _ in range(tuning.draws)))
+        )
 
     def _take(self, feature: _Individual) -> None:
         self._ridge.take(feature.totals, feature.squares)

@@ -7,7 +7,7 @@ its diagonal. The penalty matters. With it, a strong feature is worth having twi
 import math
 from array import array
 from collections.abc import Sequence
-from operator import mul
+from operator import mul, truediv
 
 from pydgann.core.columns import MAX_SHIFT, MAX_WEIGHT_MASS, UNIT, columns_of
 
@@ -30,8 +30,8 @@ class Ridge:
         self._unspent = array("h")  # the part of the basis that the residuals do not reflect yet
 
     def take(self, column: "array[int]", squares: int) -> None:
-        along = self.columns.products(column, self._basis)
-        size = math.sqrt(self._novelty(squares, along))
+        along, [known] = self.columns.products(column, self._basis)
+        size = math.sqrt(self._novelty(squares, known))
         vector = self._combined(self._basis + column, [*(-part / size for part in along), UNIT / size])
         self._basis += vector
         self._unspent += vector
@@ -39,23 +39,19 @@ class Ridge:
     def gains(self, columns: "array[int]", squares: Sequence[int]) -> list[float]:
         """How far each column would lower the penalised squared error."""
         self._update_residuals()
-        taken, targets = len(self._basis) // self._rows, len(self._targets) // self._rows
-        along = self.columns.products(columns, self._basis)
-        fits = self.columns.products(columns, self._residuals)
-        return [
-            _square(fits[n * targets : (n + 1) * targets])
-            / self._novelty(own, along[n * taken : (n + 1) * taken])
-            for n, own in enumerate(squares)
-        ]
+        (_, known), (_, fits) = (
+            self.columns.products(columns, each) for each in (self._basis, self._residuals)
+        )
+        return list(map(truediv, fits, map(self._novelty, squares, known)))
 
-    def _novelty(self, squares: int, along: list[int]) -> float:
-        return max(squares - _square(along), 0) + self._penalty
+    def _novelty(self, squares: int, known: int) -> float:
+        return max(squares - known, 0) + self._penalty
 
     def _update_residuals(self) -> None:
         if not self._unspent:
             return
         rows, count, updated = self._rows, len(self._unspent) // self._rows, array("h")
-        fits = self.columns.products(self._targets, self._unspent)
+        fits, _ = self.columns.products(self._targets, self._unspent)
         for n in range(len(self._targets) // rows):
             weights = [-fit / UNIT for fit in fits[n * count : (n + 1) * count]]
             updated += self._combined(
@@ -72,7 +68,3 @@ class Ridge:
         shift = max(0, min(math.frexp(room)[1] - 1, MAX_SHIFT))
         scale = min(room, 1 << shift)
         return self.columns.combine(columns, [round(weight * scale) for weight in weights], shift)
-
-
-def _square(vector: list[int]) -> int:
-    return int(sum(map(mul, vector, vector)))
