@@ -74,7 +74,10 @@ class Pipeline:
     def fed_by(self, stream: Stream) -> "Pipeline":
         """This model of a stream's totals, behind that stream less the pools that it does not read."""
         pruned = self.pruned()
-        used, features = pruned.used_columns or [0], pruned.encoding.features
+        features = pruned.encoding.features
+        used = sorted({feature.column for feature in features}) or [0]
+        if len(used) == len(stream.pools):
+            return replace(pruned, stream=stream)
         moved = tuple(replace(feature, column=used.index(feature.column)) for feature in features)
         stream = stream.with_pools([stream.pools[column] for column in used])
         return replace(pruned, encoding=replace(pruned.encoding, features=moved), stream=stream)

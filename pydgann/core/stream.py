@@ -3,7 +3,8 @@
 from array import array
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count
+from itertools import chain, compress, count
+from operator import itemgetter
 from typing import NamedTuple
 
 from pydgann.checks import require, whole_number
@@ -112,7 +113,7 @@ class Stream:
 
     @property
     def filters(self) -> list[Filter]:
-        return sorted(filters_of(self.pools))
+        return sorted({signal.filter for signal in signals_of(self.pools) if signal.frequency})
 
     def span_start(self, span: int) -> int:
         return min(self.length, -(-(span << SPAN_SHIFT) // span_rate(self.length)))
@@ -170,11 +171,7 @@ def open_windows(length: int, step: int | None) -> int:
 
 
 def signals_of(pools: Iterable[Pool]) -> set[Signal]:
-    return {signal for pool in pools for signal in (pool.first, pool.second)}
-
-
-def filters_of(pools: Iterable[Pool]) -> set[Filter]:
-    return {signal.filter for signal in signals_of(pools) if signal.frequency}
+    return set(chain.from_iterable(map(itemgetter(0, 1), pools)))
 
 
 class Batch:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pydgann.core import aggregation, descent, distributed, encoding, network
+from pydgann.core import aggregation, descent, distributed, encoding, network, stream
 
 COPIES = {
     "ONE": network.ONE,
@@ -18,6 +18,8 @@ COPIES = {
     "MISSING_NEAR_LOWEST": encoding.Missing.NEAR_LOWEST,
     "MISSING_NEVER": encoding.Missing.NEVER,
     "LOGARITHMIC": encoding.LOGARITHMIC,
+    "SAMPLE_LIMIT": stream.SAMPLE_LIMIT,
+    "NO_SAMPLE": stream.NO_SAMPLE,
     "DISTRIBUTED_MAX_ROWS": distributed.MAX_ROWS,
     "DISTRIBUTED_MAX_TARGETS": distributed.MAX_TARGETS,
     "DISTRIBUTED_MAX_HIDDEN": distributed.MAX_HIDDEN,

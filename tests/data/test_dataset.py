@@ -232,7 +232,7 @@ def test_numeric_examples_may_have_several_targets():
         ([[1], [2], [3]], [0.5, 1.5, math.inf], "row 2: .* finite"),
         ([[1], [2], [3]], [0.5, 1.5, "oops"], "row 2: .* 'oops'"),
         ([[1], [2]], [b"a", b"b"], "label must be"),
-        ([[[1]], [[2]]], [0, 1], "a string or a number"),
+        ([[1], [[2]]], [0, 1], "a string or a number"),
         ([[1j], [2]], [0, 1], "real number"),
         (np.array([[1], [np.inf]]), [0, 1], "row 1: .* 'inf'"),
         ([[1], [10**400]], [0, 1], "row 1"),

@@ -35,7 +35,7 @@ def outputs(network, row):
 
 
 def missing_integer(encoding):
-    is_narrow = encoding.input_type == InputType.INT16 and encoding.missing.name != "OUTSIDE"
+    is_narrow = encoding.input_type == InputType.INT16 and encoding.missing.name != "NEVER"
     return (-(2**15) if is_narrow else -(2**31)) + (3 if encoding.missing.name == "NEAR_LOWEST" else 0)
 
 
@@ -58,7 +58,7 @@ def feature(encoding, feature, word):
     offset = held(rounded(Fraction(reading) * Fraction(2) ** feature.scale), 2**30) - feature.centre
     if feature.test == LEVEL:
         value = companded(offset) if encoding.logarithmic else offset
-        is_open = encoding.limit == 32767 and encoding.missing.name == "OUTSIDE"
+        is_open = encoding.limit == 32767 and encoding.missing.name == "NEVER"
         return -32768 if is_open and value <= -32768 else held(value, encoding.limit)
     case = IF_BELOW if offset < 0 else IF_ABOVE if offset > 0 else IF_EQUAL
     return encoding.on if feature.test & case else 0

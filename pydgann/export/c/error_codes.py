@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydgann.core.encoding import Encoding, InputType
 from pydgann.export.c.encoder import READING_TYPES
-from pydgann.export.c.stage import Form, Stage, Trait, answer_apart, call_answer
+from pydgann.export.c.stage import Form, Stage, Trait, Wrapper
 from pydgann.export.c.text import Table, block, comment, function, literal, type_bytes
 from pydgann.pipeline import Pipeline
 
@@ -91,19 +91,10 @@ def mender_for(encoding: Encoding, used: Sequence[int]) -> Mender | None:
 
 
 @dataclass(frozen=True)
-class Mended:
+class Mended(Wrapper):
     """Another form, which reads a mended copy of x[]."""
 
-    inner: Form
     mender: Mender
-
-    @property
-    def result_type(self) -> str:
-        return self.inner.result_type
-
-    @property
-    def output_type(self) -> str:
-        return self.inner.output_type
 
     @property
     def stages(self) -> list[Stage]:
@@ -113,10 +104,10 @@ class Mended:
         ]
 
     def definitions(self) -> list[str]:
-        return [*self.mender.definitions(), *self.inner.definitions(), answer_apart(self.inner, "m_input_t")]
+        return [*self.mender.definitions(), *self.inner.definitions(), self._inner_function("m_input_t")]
 
     def predict_body(self) -> list[str]:
-        return [self.mender.call, call_answer(self, "mended")]
+        return [self.mender.call, self._inner_call("mended")]
 
     def scores_body(self) -> list[str]:
         return [self.mender.call, "x = mended;", *self.inner.scores_body()]

@@ -1,6 +1,7 @@
 """What the exporter's parts agree on: a form is made of stages, and a chip knows what each stage costs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -67,14 +68,25 @@ def form_bytes(form: Form, chip: Chip) -> int:
     return sum([chip.code_bytes(stage) + stage.table_bytes for stage in form.stages])
 
 
-def answer_apart(form: Form, reading_type: str) -> str:
-    """The form's prediction as a function of its own, for a form that wraps it."""
-    outputs = f", {form.output_type} *outputs" if form.result_type == "void" else ""
-    signature = f"static M_APART {form.result_type} m_answer(const {reading_type} *x{outputs})"
-    return function(signature, form.predict_body())
+@dataclass(frozen=True)
+class Wrapper:
+    """The start of a form that prepares another form's x[], and then calls it."""
 
+    inner: Form
 
-def call_answer(form: Form, readings: str) -> str:
-    return (
-        f"m_answer({readings}, outputs);" if form.result_type == "void" else f"return m_answer({readings});"
-    )
+    @property
+    def result_type(self) -> str:
+        return self.inner.result_type
+
+    @property
+    def output_type(self) -> str:
+        return self.inner.output_type
+
+    def _inner_function(self, reading_type: str) -> str:
+        outputs = f", {self.output_type} *outputs" if self.result_type == "void" else ""
+        signature = f"static M_APART {self.result_type} m_answer(const {reading_type} *x{outputs})"
+        return function(signature, self.inner.predict_body())
+
+    def _inner_call(self, readings: str) -> str:
+        is_void = self.result_type == "void"
+        return f"m_answer({readings}, outputs);" if is_void else f"return m_answer({readings});"

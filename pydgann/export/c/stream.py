@@ -7,7 +7,7 @@ from pydgann.core.stream import SPAN_SHIFT, Signal, Stream, open_windows, span_r
 from pydgann.export.c.answers import Function
 from pydgann.export.c.encoder import Encoder, plan_encoder
 from pydgann.export.c.error_codes import Mender, mender_for
-from pydgann.export.c.stage import Form, Stage, answer_apart, call_answer
+from pydgann.export.c.stage import Stage, Wrapper
 from pydgann.export.c.text import Table, block, comment, function, integer_table
 from pydgann.export.graph import Graph
 
@@ -196,20 +196,11 @@ def plan_feed(stream: Stream) -> tuple[Feed, list[Table]]:
 
 
 @dataclass(frozen=True)
-class Streamed:
+class Streamed(Wrapper):
     """Another form, whose x[] is the totals in a state."""
 
-    inner: Form
     feed: Feed
     tables: list[Table]
-
-    @property
-    def result_type(self) -> str:
-        return self.inner.result_type
-
-    @property
-    def output_type(self) -> str:
-        return self.inner.output_type
 
     @property
     def stages(self) -> list[Stage]:
@@ -221,11 +212,11 @@ class Streamed:
             *(table.definition() for table in self.tables),
             *self.feed.helpers(),
             *(re.sub(r"\bm_input_t\b", "int16_t", part) for part in self.inner.definitions()),
-            answer_apart(self.inner, "int16_t"),
+            self._inner_function("int16_t"),
         ]
 
     def predict_body(self) -> list[str]:
-        return [call_answer(self, self.feed.totals)]
+        return [self._inner_call(self.feed.totals)]
 
     def scores_body(self) -> list[str]:
         return [f"const int16_t *x = {self.feed.totals};", *self.inner.scores_body()]

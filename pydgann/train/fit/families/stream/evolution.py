@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from pydgann.core.stream import Batch, Filter, Pool, Signal, Stream, filters_of, signals_of
+from pydgann.core.stream import Batch, Filter, Pool, Signal, Stream, signals_of
 from pydgann.train.fit.families.stream.breeding import Breeder, Genotype
 from pydgann.train.fit.families.stream.ridge import Ridge
 from pydgann.train.fit.family import Context
@@ -92,7 +92,9 @@ class Evolution:
         self._context.checkpoint()
         tuning, breeder = self._tuning, self._breeder
         fixed = [population[0].pool for population in self._populations]
-        self._filters, self._channels = filters_of(fixed), {signal.channel for signal in signals_of(fixed)}
+        signals = signals_of(fixed)
+        self._filters = {signal.filter for signal in signals if signal.frequency}
+        self._channels = {signal.channel for signal in signals}
         self._batch.keep_only(self._filters)
         width = 1 if fixed or own else tuning.first_draws
         # Early features may not take every filter, since later ones will want others.
@@ -124,10 +126,10 @@ class Evolution:
 
     def _has_room(self, genotype: Genotype) -> bool:
         first, second = genotype[:2]
-        channels = self._channels | {first.channel, second.channel}
-        return (
-            self._new_filters(first, second) <= self._spare_filters and len(channels) <= self._room.channels
-        )
+        if self._spare_filters < 2 and self._new_filters(first, second) > self._spare_filters:
+            return False
+        channels, most = self._channels, self._room.channels
+        return len(self._breeder.channels) <= most or len(channels | {first.channel, second.channel}) <= most
 
     def _new_filters(self, first: Signal, second: Signal) -> int:
         own, other = first[:3], second[:3]
