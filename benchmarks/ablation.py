@@ -38,6 +38,7 @@ BUDGETS = (256, 768)
 PARTS: dict[str, dict[str, Any]] = {
     "loss in ranking": {"loss_weight": 0},
     "speed handicap": {"work_handicap": 0},
+    "nonlinear handicap": {"nonlinear_handicap": 0},
     "check of the refit": {"refit_tolerance": float("inf")},
     "refit": {"refit_tolerance": 0},
     "gate on binary features": {"promising_ratio": float("inf")},

@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 from pydgann import __version__
 from pydgann.cli import commands
 from pydgann.data.files.tables import LABEL_SOURCES
+from pydgann.data.options import INPUT_TYPES
 from pydgann.data.target import TASKS
-from pydgann.data.training import INPUT_TYPES
 from pydgann.errors import InputError, InputTypeError
 
 MISTAKE = 2

@@ -12,12 +12,12 @@ from pydgann.core import backend
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import may_number_rows
 from pydgann.data.kinds import match_categories
+from pydgann.data.options import TableOptions
 from pydgann.data.prediction import read_readings
 from pydgann.data.prediction_file import columns_in_doubt, examples_in, read_rows, split_targets
 from pydgann.data.schema import Bits
 from pydgann.data.table import Table, match_names
 from pydgann.data.target import target_numbers, true_classes
-from pydgann.data.training import TableOptions
 from pydgann.data.training_file import read_dataset
 from pydgann.errors import InputError, NotSolved
 from pydgann.model import Model, load

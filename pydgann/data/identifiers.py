@@ -12,6 +12,8 @@ from itertools import filterfalse, islice
 
 from pydgann.data.cell import is_amount, is_timestamp
 from pydgann.data.cells import Cells
+from pydgann.data.table import Table
+from pydgann.wording import option
 
 TIMESTAMP, IDENTIFIER, RUN = "a timestamp", "an identifier", "the name of a run"
 
@@ -31,6 +33,44 @@ _ENOUGH_ROWS = 10
 _SAMPLE = 20
 _SCREENED_ROWS = 64
 _SHORTEST_RUN = 16  # a column that starts again sooner is the inner loop of a grid, and tells no time
+
+
+def without_identifiers(
+    table: Table, positions: list[int], trusted: set[int], notes: list[str]
+) -> tuple[list[int], list[int]]:
+    """The columns to learn from, and those that are in doubt."""
+    kinds = {p: kind for p in positions if p not in trusted and (kind := text_kind(table.columns[p]))}
+    for position, kind in kinds.items():
+        hint = f"{option('group')} holds out whole runs, and " if kind == RUN else ""
+        notes.append(
+            f"Column {table.columns[position].name!r} looks like {kind}, so it was left out. "
+            f"{hint}{option('keep')} learns from it."
+        )
+    positions = [position for position in positions if position not in kinds]
+    doubtful = [p for p in positions if p not in trusted and is_doubtful(table.columns[p])]
+    if doubtful and len(positions) > 1 and _is_grid([table.columns[p] for p in positions]):
+        doubtful = []
+    if doubtful == positions:  # then this is a sweep or a curve over time, and only a plain counter can go
+        doubtful = [
+            p for p in positions if counts_rows(table.columns[p]) or has_telling_name(table.columns[p])
+        ]
+        doubtful = (
+            doubtful
+            if doubtful != positions
+            else [p for p in positions[:-1] if counts_rows(table.columns[p])]
+        )
+    return [position for position in positions if position not in doubtful], doubtful
+
+
+def _is_grid(columns: Sequence[Cells]) -> bool:
+    """Whether there are rows enough for every combination of values, as in a designed experiment."""
+    combinations = 1
+    for cells in columns:
+        values = len(cells.coded()[0])
+        combinations *= values
+        if combinations > len(cells) or 2 * values > len(cells):
+            return False
+    return True
 
 
 def text_kind(cells: Cells) -> str | None:

@@ -6,29 +6,24 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pydgann.checks import one_of, real_number, whole_number
 from pydgann.core.encoding import ErrorCode, InputType, Readings
-from pydgann.core.stream import MAX_LENGTH, MAX_OVERLAP
 from pydgann.data.cells import Cells
 from pydgann.data.dataset import Dataset, Doubt
 from pydgann.data.error_codes import find_error_codes, suspect_answer
 from pydgann.data.frames import CATEGORY, declared_kinds
-from pydgann.data.identifiers import RUN, counts_rows, has_telling_name, is_doubtful, text_kind
+from pydgann.data.identifiers import without_identifiers
 from pydgann.data.inputs import column_of, held_codes, input_type_for, read_inputs, require_finite
 from pydgann.data.limits import MAX_TARGETS
+from pydgann.data.options import TableOptions, positions_of, split_keys
 from pydgann.data.readings import table_readings
 from pydgann.data.recordings import combined, require_one_answer, run_numbers, whole_recordings
 from pydgann.data.schema import Column, Schema
 from pydgann.data.stacks import for_each_sample, is_stack, stacked
-from pydgann.data.table import ColumnKey, Table, as_column, as_columns, as_table, require_distinct
-from pydgann.data.target import TASKS, declared_task, guess_task, target_classes, target_numbers
+from pydgann.data.table import Table, as_column, as_columns, as_table, require_distinct
+from pydgann.data.target import declared_task, guess_task, target_classes, target_numbers
 from pydgann.data.training_recordings import cut_into_examples, not_channels
 from pydgann.errors import InputError
 from pydgann.wording import counted, listing, option
-
-INPUT_TYPES = tuple(input_type.name.lower() for input_type in InputType)
-
-ColumnKeys = ColumnKey | Iterable[ColumnKey] | None
 
 
 @dataclass(frozen=True)
@@ -38,47 +33,6 @@ class NumericExamples:
     names: tuple[str, ...]  # of the targets
     targets: "tuple[array[float], ...]"  # a column for each
     flat: bool  # whether the targets came as one flat sequence
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """What the user has said about a table. `pydgann.fit` describes each option."""
-
-    task: str | None = None
-    group: Any = None  # a column, or an entry for each row
-    ignore: ColumnKeys = None
-    keep: ColumnKeys = None
-    categorical: ColumnKeys = None
-    missing: float | Iterable[float] | None = None
-    input_type: str | None = None
-    recording: ColumnKey | None = None
-    window: int | None = None
-    step: int | None = None
-    keeps_all: bool = False  # whether no column is left out as an identifier
-    match_case: bool = False  # labels that are given in Python always keep their case
-
-    def __post_init__(self) -> None:
-        for name, choices in (("task", TASKS), ("input_type", INPUT_TYPES)):
-            if getattr(self, name) is not None:
-                one_of(name, getattr(self, name), choices)
-        if self.window is not None:
-            window = whole_number("window", self.window, 2, MAX_LENGTH)
-            if (
-                self.step is not None
-                and whole_number("step", self.step, 1, MAX_LENGTH) * MAX_OVERLAP < window
-            ):
-                raise InputError(
-                    f"each window that is open takes RAM, and at most {MAX_OVERLAP} can be. So "
-                    f"{option('step')} must be at least {-(-window // MAX_OVERLAP)}"
-                )
-        elif self.step is not None:
-            raise InputError(
-                f"{option('step')} is the distance between windows, so it needs {option('window')}"
-            )
-
-    @property
-    def error_codes(self) -> list[float]:
-        return list(dict.fromkeys(real_number("missing", value) for value in _listed(self.missing)))
 
 
 def build_dataset(X: Any, y: Any, **options: Any) -> Dataset:
@@ -169,7 +123,7 @@ def _recordings_dataset(
     notes: list[str] = []
     in_x = [position for position in range(len(table.columns)) if position not in target_positions]
     wanted = [position for position in in_x if position not in unwanted]
-    keep = _without(choices.keep, [cells.name for cells in answers])[1]
+    keep = split_keys(choices.keep, [cells.name for cells in answers])[1]
     trusted = set(wanted) if choices.keeps_all else positions_of(table, keep)
     unwanted |= not_channels(table, wanted, positions_of(table, choices.categorical), trusted, runs, notes)
     samples = _rows_dataset(
@@ -206,11 +160,11 @@ def _rows_dataset(
 
     in_x = [position for position in range(len(table.columns)) if position not in target_positions]
     categorical, declared = positions_of(table, choices.categorical), choices.error_codes
-    trusted_targets, keep = _without(choices.keep, [cells.name for cells in answers])
+    trusted_targets, keep = split_keys(choices.keep, [cells.name for cells in answers])
     has_no_codes = choices.missing is not None and not declared  # by the user's word
     trusted = positions_of(table, keep) | categorical
     wanted = [position for position in in_x if position not in unwanted]
-    kept, doubtful = _without_identifiers(table, wanted, set(wanted) if choices.keeps_all else trusted, notes)
+    kept, doubtful = without_identifiers(table, wanted, set(wanted) if choices.keeps_all else trusted, notes)
     if not kept:
         raise InputError(" ".join([*notes, f"{table.source} has no column left to learn from"]))
 
@@ -271,13 +225,6 @@ def _require_targets(answers: Sequence[Cells], task: str | None) -> None:
     require_distinct("the list of targets", [cells.name for cells in answers])
 
 
-def _without(keys: ColumnKeys, targets: list[str]) -> tuple[list[ColumnKey], list[ColumnKey]]:
-    """The keys that name a target, and the others. In Python a target is no column of the table."""
-    given = [key for key in _listed(keys) if key is not None]
-    named: list[ColumnKey] = [key for key in given if isinstance(key, str) and key in targets]
-    return named, [key for key in given if key not in named]
-
-
 def _answered_rows(answers: Sequence[Cells], codes: Sequence[float], notes: list[str]) -> list[int] | None:
     """The rows in which no answer is an error code, or None if that is all of them."""
     coded = [cells for cells in answers if any(code in cells.numbers for code in codes)]
@@ -318,52 +265,3 @@ def _doubt_note(name: str) -> str:
         f"Column {name!r} behaves as a counter or a clock does, and the result does not hang on it, "
         f"so it was left out. {option('keep')} learns from it."
     )
-
-
-def _without_identifiers(
-    table: Table, positions: list[int], trusted: set[int], notes: list[str]
-) -> tuple[list[int], list[int]]:
-    """The columns to learn from, and those that are in doubt."""
-    kinds = {p: kind for p in positions if p not in trusted and (kind := text_kind(table.columns[p]))}
-    for position, kind in kinds.items():
-        hint = f"{option('group')} holds out whole runs, and " if kind == RUN else ""
-        notes.append(
-            f"Column {table.columns[position].name!r} looks like {kind}, so it was left out. "
-            f"{hint}{option('keep')} learns from it."
-        )
-    positions = [position for position in positions if position not in kinds]
-    doubtful = [p for p in positions if p not in trusted and is_doubtful(table.columns[p])]
-    if doubtful and len(positions) > 1 and _is_grid([table.columns[p] for p in positions]):
-        doubtful = []
-    if doubtful == positions:  # then this is a sweep or a curve over time, and only a plain counter can go
-        doubtful = [
-            p for p in positions if counts_rows(table.columns[p]) or has_telling_name(table.columns[p])
-        ]
-        doubtful = (
-            doubtful
-            if doubtful != positions
-            else [p for p in positions[:-1] if counts_rows(table.columns[p])]
-        )
-    return [position for position in positions if position not in doubtful], doubtful
-
-
-def _is_grid(columns: Sequence[Cells]) -> bool:
-    """Whether there are rows enough for every combination of values, as in a designed experiment."""
-    combinations = 1
-    for cells in columns:
-        values = len(cells.coded()[0])
-        combinations *= values
-        if combinations > len(cells) or 2 * values > len(cells):
-            return False
-    return True
-
-
-def positions_of(table: Table, keys: ColumnKeys) -> set[int]:
-    return set(map(table.find, _listed(keys)))
-
-
-def _listed(given: Any) -> list[Any]:
-    """An option may be None, one value or several."""
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return list(given)
-    return [] if given is None else [given]

@@ -10,8 +10,9 @@ from pydgann.data.dataset import Dataset
 from pydgann.data.files.log import Log
 from pydgann.data.files.tables import Paths, column_by_file, path_labels, read_log
 from pydgann.data.identifiers import TIMESTAMP, has_telling_name, is_doubtful, text_kind
+from pydgann.data.options import TableOptions, positions_of
 from pydgann.data.table import ColumnKey, Table
-from pydgann.data.training import TableOptions, dataset_of, positions_of, with_rows
+from pydgann.data.training import dataset_of, with_rows
 from pydgann.errors import InputError
 from pydgann.wording import listing
 

@@ -81,6 +81,7 @@ class Result:
     error: float  # the task's, on the validation rows
     refit: Refit
     hinge_loss: float | None = None  # there, if it is on the descent's scale; 0 for numbers
+    nonlinear: bool = True  # whether it is more than a linear function of the columns
 
 
 class Candidate(Protocol):

@@ -15,7 +15,7 @@ class Selector:
     worst_error: float  # on those rows
 
     def best(self, results: Sequence[Result]) -> Result:
-        """The lowest cost, once slower models have been handicapped."""
+        """The lowest cost, once slower and nonlinear models have been handicapped."""
         costs = self._costs(results)
         noise = self.task.standard_error(min(costs), self.rows)
         handicapped = [cost + noise * self._handicap(r) for cost, r in zip(costs, results, strict=True)]
@@ -41,7 +41,8 @@ class Selector:
 
     def _handicap(self, result: Result) -> float:
         """In standard errors."""
-        return self.task.tuning.work_handicap * _doublings(result.folds[0].body.work)
+        tuning, work = self.task.tuning, max((each.body.work for each in result.folds[:1]), default=0)
+        return tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
 
 
 def _doublings(amount: int) -> float:

@@ -19,9 +19,10 @@ class Tuning:
     training_rows_per_column: int = 2
     refit_rows_per_column: int = 8
 
-    # Choosing the winner. Some candidates lead by chance, so a small lead does not pay for being slower.
+    # Choosing the winner. Handicaps are in standard errors, since some candidates lead by chance.
     loss_weight: float = 0.25  # counts of errors are coarse and noisy, so the loss helps to rank candidates
-    work_handicap: float = 0.15  # standard errors, for taking twice as long to predict
+    work_handicap: float = 0.05  # for taking twice as long to predict
+    nonlinear_handicap: float = 0.4  # for being free to follow the noise, which small, noisy tables punish
     refit_tolerance: float = 1.2  # a refit with this many times the expected error has gone wrong
 
     # Probes. A column that may be a clock decides the result if it halves the error, and saves this share.

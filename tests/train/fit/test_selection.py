@@ -11,13 +11,21 @@ from pydgann.train.fit.tuning import FOR_CLASSES
 SELECTOR = Selector(Classification(Classes("y", (0, 1)), FOR_CLASSES), rows=1000, worst_error=1000)
 
 
-def result(name, errors, size=200, loss=0.0, work=1):
-    return Result(name, [SimpleNamespace(body=SimpleNamespace(work=work))], size, errors, None, loss)
+def result(name, errors, size=200, loss=0.0, nonlinear=False, work=1):
+    return Result(
+        name, [SimpleNamespace(body=SimpleNamespace(work=work))], size, errors, None, loss, nonlinear
+    )
 
 
 def winner(*results):
     assert SELECTOR.best(results) == SELECTOR.best(results[::-1])
     return SELECTOR.best(results).description
+
+
+def test_a_nonlinear_model_must_lead_by_more_than_chance():
+    """With 100 errors, the standard error is 10."""
+    assert winner(result("linear", 100), result("curved", 98, nonlinear=True)) == "linear"
+    assert winner(result("linear", 100), result("curved", 90, nonlinear=True)) == "curved"
 
 
 def test_of_two_faultless_models_the_faster_wins():
@@ -26,7 +34,7 @@ def test_of_two_faultless_models_the_faster_wins():
 
 def test_a_much_slower_model_must_lead_by_a_little():
     assert winner(result("quick", 100, work=10), result("slow", 99, work=160)) == "quick"
-    assert winner(result("quick", 100, work=10), result("slow", 90, work=160)) == "slow"
+    assert winner(result("quick", 100, work=10), result("slow", 95, work=160)) == "slow"
 
 
 def test_the_loss_decides_between_nearly_equal_counts():

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
+from pydgann.bodies.curves import Curves
 from pydgann.core.encoding import Encoding
 from pydgann.pipeline import Pipeline
 from pydgann.train.fit.families.curves.estimate import Estimate
@@ -107,6 +108,8 @@ class CurvesCandidate:
                 validation_error(pipelines, folds),
                 partial(self._refit, detailed, tolerance, aims),
                 0,
+                nonlinear=self.encoding.logarithmic
+                or (isinstance(first.body, Curves) and first.body.knots > 0),
             )
 
         estimate, rows = estimates[0], folds[0].training

@@ -38,6 +38,7 @@ class NetworkCandidate:
                 validation_error(pipelines, folds),
                 partial(self._refit, point, bits),
                 hinge_loss,
+                nonlinear=recipe.hidden > 0 or recipe.basis.is_binary or recipe.basis.deployed.logarithmic,
             )
             results.append(result)
         return results
