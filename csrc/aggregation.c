@@ -132,6 +132,13 @@ dgann_status dgann_aggregation_best(dgann_aggregation *run)
     return DGANN_OK;
 }
 
+dgann_status dgann_aggregation_centre(dgann_aggregation *run)
+{
+    if (run->asked) return DGANN_ERR_ORDER;
+    write_genes(run, run->sum);
+    return DGANN_OK;
+}
+
 int64_t dgann_aggregation_loss(const dgann_aggregation *run)
 {
     return run->best_loss;

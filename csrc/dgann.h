@@ -597,7 +597,12 @@ dgann_status dgann_aggregation_tell(dgann_aggregation *run, int64_t loss);
  * DGANN_ERR_ORDER before the first loss, or between an ask and its tell. */
 dgann_status dgann_aggregation_best(dgann_aggregation *run);
 
-/* That candidate's loss, or INT64_MAX before the first. */
+/* Writes the search's centre into the network: the weights that the next candidates scatter around.
+ * If losses are noisy, the best candidate was partly lucky, and this is often better. But the
+ * fast rules may restart, which moves it far. DGANN_ERR_ORDER between an ask and its tell. */
+dgann_status dgann_aggregation_centre(dgann_aggregation *run);
+
+/* The best candidate's loss, or INT64_MAX before the first. */
 int64_t dgann_aggregation_loss(const dgann_aggregation *run);
 
 /* How many losses have been told, and how many increments have been added up. */

@@ -1,23 +1,29 @@
 """Train a controller by ask and tell: it balances two poles on one cart, and is exported to C."""
 
 from pathlib import Path
+from random import Random
 
 import matplotlib.pyplot as plt
 from systems import two_poles
 
 import pydgann
 
+# Each trial starts from another tilt, so a loss is partly luck. The centre is then safer than the best.
+random = Random(0)
 ga = pydgann.AggregationGA(layers=(6, 4, 1), seed=0)
-while ga.loss != 0 and ga.evaluations < 20_000:
-    ga.tell([two_poles(candidate.predict) for candidate in ga.ask()])
+while ga.evaluations < 20_000:
+    losses = [two_poles(candidate.predict, long_angle=random.uniform(-0.08, 0.08)) for candidate in ga.ask()]
+    ga.tell(losses)
+    if losses.count(0) > 0.75 * len(losses):
+        break
 
-controller = ga.best
+controller = ga.centre
 states = []
 
 
 def recording_policy(state: list[float]) -> float:
     states.append(state)
-    return controller.predict([state])[0]
+    return controller.predict(state)
 
 
 two_poles(recording_policy)

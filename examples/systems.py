@@ -49,10 +49,9 @@ def rows(values: Sequence[float]) -> list[list[float]]:
     return [[value] for value in values]
 
 
-def two_poles(policy: Policy, steps: int = 1000) -> int:
+def two_poles(policy: Policy, steps: int = 1000, long_angle: float = 0.07) -> int:
     """Balance a long and a short pole on one cart, at 50 steps a second. Returns the steps not survived."""
     x = speed = long_turn = short_angle = short_turn = 0.0
-    long_angle = 0.07
     for step in range(steps):
         state = [x / 2.4, speed / 2, long_angle / 0.63, long_turn / 2, short_angle / 0.63, short_turn / 5]
         force = 10 * max(-1.0, min(policy(state), 1.0))

@@ -34,7 +34,10 @@ class Model:
     backend: str | None = field(default=None, compare=False)
 
     def predict(self, X: Any) -> Any:
-        """An answer for each row, in the user's own labels or units. It equals that of the exported C."""
+        """An answer for each row, in the user's own labels or units. It equals that of the exported C.
+
+        Given one flat row, with a cell for each column, it returns that row's answer alone.
+        """
         return self.predictor.predict(X)
 
     def decision_function(self, X: Any) -> Any:

@@ -9,11 +9,12 @@ from pydgann.core.encoding import encoder
 from pydgann.core.network import Evaluator, evaluator
 from pydgann.core.row import RowRunner, row_runner
 from pydgann.core.stream import Recordings
+from pydgann.data.frames import is_pandas
 from pydgann.data.prediction import Chunk, RowReader
 from pydgann.data.recordings import Examples
 from pydgann.data.schema import Schema
 from pydgann.data.schema.answers import Truth, numpy, output_columns
-from pydgann.data.table import as_columns, is_array
+from pydgann.data.table import as_columns, flat_row, is_array
 from pydgann.errors import InputError
 from pydgann.pipeline import Pipeline
 
@@ -39,6 +40,10 @@ class Predictor:
     def predict(self, X: Any) -> Any:
         answer, as_array = self._answer, self._wants_array(X)
         row = None if self._stream else self._reader.lone_row(X)
+        # A series is a column, or else has names, which a flat row's positions would ignore.
+        cells = None if row or self._stream or is_pandas(X) else flat_row(X)
+        if cells is not None and len(cells) == len(self._schema.columns):
+            return self.predict([cells])[0]
         if row is None or (lone := self.predict_row(row, self._runner)) is None:
             return _as_rows(answer.decode(self.codes(X), as_array), answer.is_flat, as_array)
         return numpy().array([lone], answer.dtype) if as_array else [lone]

@@ -106,7 +106,7 @@ def test_a_reading_never_wraps(form, before, value, input_type):
     [
         ([[1, 2, 3]], "has 3 columns, but the model takes 2"),
         (np.zeros((4, 1)), "has 1 columns"),
-        ([1, 2], "rows of cells"),
+        ([1, 2, 3], "rows of cells"),
         ([[1, "two"]], "'two', which is not a number"),
         (pd.DataFrame({"a": [1], "c": [2]}), "lacks the model's column 'b'"),
         (pd.DataFrame([[1, 2, 3]], columns=["a", "b", "b"]), "2 columns are named 'b'"),

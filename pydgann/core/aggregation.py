@@ -59,6 +59,9 @@ class Aggregation(Protocol):
     def best(self) -> Network:
         """The candidate with the lowest loss, once there is one."""
 
+    def centre(self) -> Network:
+        """The weights that the next candidates scatter around."""
+
     def loss(self) -> int: ...
 
     def evaluations(self) -> int: ...

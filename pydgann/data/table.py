@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 from pydgann.core.descent import MAX_ROWS
@@ -66,6 +67,14 @@ def match_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]
 def is_array(data: Any) -> bool:
     """Whether this is a NumPy array, a DataFrame, or anything else that NumPy can view."""
     return hasattr(data, "__array__")
+
+
+def flat_row(data: Any) -> Sequence[Any] | None:
+    """The cells, if this is one row on its own rather than a table of rows."""
+    if isinstance(data, list | tuple):
+        return data if data and (data[0] is None or isinstance(data[0], Real | str)) else None
+    is_flat_array = getattr(data, "ndim", None) == 1 and hasattr(data, "tolist")
+    return flat_row(data.tolist()) if is_flat_array else None
 
 
 def as_table(data: Any, source: str = "X") -> Table:

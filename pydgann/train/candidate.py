@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 from pydgann.core.row import RowRunner
+from pydgann.data.table import flat_row
 from pydgann.model import Model
 
 
@@ -24,18 +24,15 @@ class Candidate:
         return self._frame if self._runner is None else self._frame.with_body(self._runner.network())
 
     def predict(self, X: Any) -> Any:
-        """An answer for each row, as from `Model.predict`. Given one flat row, its answer alone."""
+        """As `Model.predict`."""
         if isinstance(X, (list, tuple)) and X:
             first = X[0]
             if isinstance(first, float):
                 return self._predict_row(X)
             if len(X) == 1 and isinstance(first, (list, tuple)) and first and isinstance(first[0], float):
                 return [self._predict_row(first)]
-            if first is None or isinstance(first, Real | str):
-                return self._predict_row(X)
-        elif getattr(X, "ndim", None) == 1:
-            return self._predict_row(X.tolist())
-        return self.model.predict(X)
+        row = flat_row(X)
+        return self.model.predict(X) if row is None else self._predict_row(row)
 
     def _predict_row(self, row: Sequence[Any]) -> Any:
         answer = self._runner and self._frame.predictor.predict_row(row, self._runner)

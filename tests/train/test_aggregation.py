@@ -268,3 +268,33 @@ def test_bad_settings_name_their_cause(options, cause):
 def test_bad_tables_name_their_cause(rows, y, cause):
     with pytest.raises(InputError, match=cause):
         AggregationGA((1, 2, 1), output_activation="tanh").fit(rows, y)
+
+
+def test_with_very_noisy_losses_the_centre_beats_the_luckiest_candidate(c_core):
+    def true_loss(policy):
+        return sum((policy.predict([x]) - x * x) ** 2 for x in (-1.0, -0.5, 0.0, 0.5, 1.0))
+
+    found = []
+    for seed in range(30):
+        noise, ga = np.random.default_rng(seed), AggregationGA((1, 4, 1), seed=seed)
+        for _ in range(120):
+            ga.tell([true_loss(candidate) + noise.normal(0, 1) for candidate in ga.ask()])
+        found.append((true_loss(ga.centre), true_loss(ga.best)))
+    centres, bests = map(statistics.fmean, zip(*found, strict=True))
+    assert centres < 0.8 * bests
+
+
+@both_rules
+def test_the_centre_is_alike_on_both_backends_and_outlasts_a_pickle(c_core, rules):
+    in_c, in_python = (AggregationGA((1, 4, 1), rules=rules, backend=name) for name in ("c", "python"))
+    assert in_c.centre is None
+    resumed = pickle.loads(pickle.dumps(train(in_c, miss, 5)))
+    assert train(resumed, miss, 7).centre == train(in_python, miss, 12).centre != in_python.best
+    assert resumed.fit(X, Y, max_evaluations=300) == resumed.centre
+
+
+def test_the_best_takes_a_flat_row_as_a_candidate_does():
+    ga = train(AggregationGA((1, 2, 1)), miss, 1)
+    assert ga.best.predict([0.5]) == ga.best.predict(np.array([0.5])) == ga.best.predict([[0.5]])[0]
+    with pytest.raises(InputError, match="rows of cells"):
+        ga.best.predict([0.5, 0.25])

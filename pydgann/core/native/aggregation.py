@@ -65,6 +65,10 @@ class Run(ABC):
         check(lib.dgann_aggregation_best(self._run))
         return read_network(self._network.pointer)
 
+    def centre(self) -> Network:
+        check(lib.dgann_aggregation_centre(self._run))
+        return read_network(self._network.pointer)
+
     def loss(self) -> int:
         return int(lib.dgann_aggregation_loss(self._run))
 

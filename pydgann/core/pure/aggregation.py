@@ -107,6 +107,9 @@ class Run(ABC):
     def best(self) -> Network:
         return self.write_genes(self._best)
 
+    def centre(self) -> Network:
+        return self.write_genes(self._sum)
+
     def loss(self) -> int:
         return self._best_loss
 

@@ -6,6 +6,7 @@ import threading
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import median_low
 from typing import Any
 
 from pydgann import core
@@ -27,6 +28,7 @@ from pydgann.train.candidate import Candidate
 
 DEFAULT_EVALUATIONS = 100_000
 MAX_EVALUATIONS = 2**32 - 1
+_RECENT_LOSSES = 24  # whose median judges a centre. With fewer it is lucky, and with more it lags
 
 _NAMED_RULES: dict[str, Rules] = {"fast": FastRules(), "paper": PaperRules()}
 
@@ -45,6 +47,9 @@ class AggregationGA:
     `fit` scales the data itself. With `ask`, inputs should be about +-1, and they clamp at +-8. For others,
     give `input_range`: a size for all inputs, or a list with a size or a (low, high) pair for each.
     """
+
+    _recent_keys: tuple[int, ...] = ()  # the latest losses that were told
+    _centre: tuple[int, Network] | None = None  # where their median was lowest, and that median
 
     def __init__(
         self,
@@ -88,6 +93,16 @@ class AggregationGA:
         with self._lock:
             self._catch_up()
             return self._model if self._is_trained else None
+
+    @property
+    def centre(self) -> Model | None:
+        """The model to keep if losses are very noisy, since `best` was then partly lucky.
+
+        Candidates scatter around a centre. This is the centre at the time when the median of the latest
+        losses was lowest, so it outlasts a restart. Before any `tell`, and after `fit`, it is `best`.
+        """
+        with self._lock:
+            return self._model.with_body(self._centre[1]) if self._centre else self.best
 
     @property
     def loss(self) -> float | None:
@@ -173,6 +188,7 @@ class AggregationGA:
             keys, record = _order_keys(numbers), self._run.loss()
             self._pending = []
             self._evaluations += len(keys)
+            self._judge_centre(self._run, keys)
             self._run.tell(keys)
             if min(keys) < record:
                 self._loss = numbers[keys.index(min(keys))]
@@ -194,6 +210,14 @@ class AggregationGA:
                 f"{call} came out of turn: first tell the losses of the {len(self._pending)} candidates "
                 "from the last ask, which are in .pending"
             )
+
+    def _judge_centre(self, run: Aggregation, keys: list[int]) -> None:
+        is_early = len(self._recent_keys) < _RECENT_LOSSES
+        self._recent_keys = (*self._recent_keys, *keys)[-_RECENT_LOSSES:]
+        # This batch must do as well by itself, since the others may be from before a restart.
+        median = max(median_low(self._recent_keys), median_low(keys))
+        if is_early or self._centre is None or median <= self._centre[0]:
+            self._centre = (median, run.centre())
 
     def _catch_up(self) -> None:
         if self._run is not None and self._model_lags:
@@ -234,6 +258,7 @@ class AggregationGA:
         self, model: Model, optimiser: Optimiser, table: ScaledTable, curve: list[tuple[int, float]]
     ) -> Model:
         self._model, self._is_trained, self._run = model.with_body(optimiser.best()), True, None
+        self._recent_keys, self._centre = (), None
         self._loss = table.mean_squared_error(self._model.network)
         # The curve holds estimates, so its end gives way to the exact figure.
         points = [point for point in curve[:-1] if point[1] > self._loss]
