@@ -46,6 +46,13 @@ class Model:
             raise InputError("only a model of classes has class scores; use predict")
         return self.predictor.outputs(X)
 
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's probability, in the order of the sorted labels. m_confidence gives the answer's."""
+        answer = self.answer
+        if not isinstance(answer, Classes) or answer.calibration is None:
+            raise InputError("this model has no probabilities. They need classes, and are calibrated by fit")
+        return self.predictor.probabilities(X, answer.calibration, answer.margin)
+
     def score(self, X: Any, y: Any) -> float:
         """Accuracy, or R^2 for numbers."""
         return self.assess(X, y).score

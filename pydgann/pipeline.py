@@ -64,6 +64,12 @@ class Pipeline:
         inputs = encoder(self.encoding, backend).encode(readings)
         return self.answer.codes(evaluator(self.network, backend), inputs, readings.rows)
 
+    def outputs(self, examples: Readings | Recordings, backend: str | None) -> list[list[int]]:
+        """The body's, for each example."""
+        inputs = encoder(self.encoding, backend).encode(self.table_of(examples, backend))
+        columns = evaluator(self.network, backend).outputs(inputs, examples.rows)
+        return [columns[row :: examples.rows].tolist() for row in range(examples.rows)]
+
     def table_of(self, examples: Readings | Recordings, backend: str | None) -> Readings:
         """What the encoding reads."""
         if isinstance(examples, Readings):

@@ -14,6 +14,7 @@ from pydgann.data.prediction import Chunk, RowReader
 from pydgann.data.recordings import Examples
 from pydgann.data.schema import Schema
 from pydgann.data.schema.answers import Truth, numpy, output_columns
+from pydgann.data.schema.odds import Calibration
 from pydgann.data.table import as_columns, flat_row, is_array
 from pydgann.errors import InputError
 from pydgann.pipeline import Pipeline
@@ -77,6 +78,17 @@ class Predictor:
     def outputs(self, X: Any) -> Any:
         columns = self._columns(self._chunks(X), output_columns, self._outputs)
         return _as_rows(columns, self._outputs == 1, self._wants_array(X))
+
+    def probabilities(self, X: Any, calibration: Calibration, margin: int) -> Any:
+        scores = zip(*self._columns(self._chunks(X), output_columns, self._outputs), strict=True)
+        rows = [
+            [own / total for own in odds]
+            for odds in calibration.odds(list(scores), margin)
+            for total in [sum(odds)]
+        ]
+        return (
+            numpy().array(rows).reshape(-1, len(self._answer.class_labels)) if self._wants_array(X) else rows
+        )
 
     def _wants_array(self, X: Any) -> bool:
         return is_array(X) or bool(self._stream and isinstance(X, list | tuple) and X and is_array(X[0]))

@@ -32,12 +32,13 @@ __all__ = ["TinyClassifier", "TinyRegressor"]
 
 class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Model
-    # Estimators that 0.1.0 pickled lack these, and classifiers have no max_error.
+    # Estimators that 0.1.0 pickled lack these, and each kind takes only one of the last two.
     missing: Any = None
-    max_error: float | None = None
     max_ram: int | None = None
     window: int | None = None
     step: int | None = None
+    max_error: float | None = None
+    false_alarms: float | None = None
 
     def __init__(
         self,
@@ -94,7 +95,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
             return column_or_1d(checked, warn=True)
         return y if is_frame(y) else checked  # a frame's names become the targets'
 
-    def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: str = "auto") -> None:
+    def _fit(self, X: Any, y: Any, groups: Any, task: str, class_weight: Any = "auto") -> None:
         # A fold of floats may happen to hold whole numbers, where the next does not.
         has_floats = not {FLOAT, DURATION}.isdisjoint(declared_kinds(next(iter(X)) if is_stack(X) else X))
         input_type = self.input_type or ("float" if has_floats else None)
@@ -121,6 +122,7 @@ class _TinyEstimator(BaseEstimator):  # type: ignore[misc]
             self.backend,
             self.max_error,
             self.max_ram,
+            self.false_alarms,
         )
         jobs = effective_n_jobs(self.n_jobs or None)
         self.model_ = fit_dataset(dataset, settings, jobs=jobs, progress=False)
@@ -186,14 +188,15 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
     """A classifier within `max_bytes` of flash. Once fitted, `model_` is the pydgann.Model, ready for `to_c`.
 
     The parameters are those of `pydgann.fit`, with `random_state` for `seed` and `n_jobs` for `jobs`.
-    `class_weighting` is its `class_weight`, a name that in scikit-learn would promise to take a dict.
+    `class_weighting` is its `class_weight`, whose rules differ from those of that name in scikit-learn.
     """
 
     def __init__(
         self,
         max_bytes: int | None = None,
         *,
-        class_weighting: str = "auto",
+        class_weighting: Any = "auto",
+        false_alarms: float | None = None,
         max_ram: int | None = None,
         window: int | None = None,
         step: int | None = None,
@@ -206,6 +209,7 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
         backend: str | None = None,
     ) -> None:
         self.class_weighting = class_weighting
+        self.false_alarms = false_alarms
         super().__init__(
             max_bytes,
             max_ram=max_ram,
@@ -234,6 +238,9 @@ class TinyClassifier(ClassifierMixin, _TinyEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Accuracy."""
         return self._score(super().score, X, y, sample_weight)
+
+    def predict_proba(self, X: Any) -> Any:
+        return self._answers(Model.predict_proba, X)
 
     def decision_function(self, X: Any) -> Any:
         """Class scores, in units of the training margin. Of two classes, positive is the second."""

@@ -167,9 +167,15 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     add("--match-case", action="store_true", help="keep apart labels and categories that differ only in case")
     add(
         "--class-weight",
-        choices=("auto", "balanced", "none"),
-        default="auto",
-        help="auto weighs rare classes up",
+        action="append",
+        metavar="RULE",
+        help="auto, which weighs rare classes up, balanced or none; or LABEL=WEIGHT, repeatable",
+    )
+    add(
+        "--false-alarms",
+        type=float,
+        metavar="SHARE",
+        help="of two classes: how often the commoner may be mistaken",
     )
     add("--input-type", choices=INPUT_TYPES, help="the C type of a reading (default: judged from the data)")
     add("--no-multiply", action="store_true", help="for chips with no multiplier")

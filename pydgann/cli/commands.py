@@ -36,6 +36,7 @@ def fit(options: Namespace) -> None:
     check_outputs(options)
     _find_data(options)
     core = backend(options.backend)
+    options.class_weight = options.class_weight and _class_weight(options.class_weight)
     settings = Settings(**_given(options, *(field.name for field in fields(Settings))))
     reading = _given(options, "label_by", *(field.name for field in fields(TableOptions)))
     dataset = read_dataset(options.data, target=options.target, **reading, **_file_options(options))
@@ -124,6 +125,19 @@ def _results_on(model: Model, X: Table, y: Table) -> str:
 def _tell_notes(notes: Iterable[str]) -> None:
     for note in notes:
         tell(f"note: {note}")
+
+
+def _class_weight(rules: list[str]) -> str | dict[str, float]:
+    from pydgann.train.fit.settings import CLASS_WEIGHTS
+
+    if set(rules) <= set(CLASS_WEIGHTS):
+        return rules[-1]
+    try:
+        return {label: float(weight) for label, weight in (rule.rsplit("=", 1) for rule in rules)}
+    except ValueError:
+        raise InputError(
+            f"--class-weight takes one of {', '.join(CLASS_WEIGHTS)}, or else LABEL=WEIGHT"
+        ) from None
 
 
 def _find_data(options: Namespace) -> None:

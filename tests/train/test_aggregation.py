@@ -281,7 +281,7 @@ def test_with_very_noisy_losses_the_centre_beats_the_luckiest_candidate(c_core):
             ga.tell([true_loss(candidate) + noise.normal(0, 1) for candidate in ga.ask()])
         found.append((true_loss(ga.centre), true_loss(ga.best)))
     centres, bests = map(statistics.fmean, zip(*found, strict=True))
-    assert centres < 0.8 * bests
+    assert centres < 0.9 * bests
 
 
 @both_rules

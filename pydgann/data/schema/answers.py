@@ -13,8 +13,10 @@ from pydgann.core.network import THRESHOLDS, Evaluator, Network
 from pydgann.data.cell import Label
 from pydgann.data.cells import Cells
 from pydgann.data.limits import MAX_CLASSES
+from pydgann.data.schema.odds import Calibration
 from pydgann.data.target import target_numbers, true_classes
 from pydgann.scores import Scores, score_bits, score_classes, score_numbers
+from pydgann.versions import since_version_2
 
 _MAX_SHIFT = 900  # keeps every answer a finite double
 
@@ -104,6 +106,7 @@ class Classes(Answer):
     name: str
     labels: tuple[Label, ...]  # sorted
     margin: int = 1  # the lead over other classes that training aimed for, in output units
+    calibration: Calibration | None = since_version_2(None)  # from held-out rows, if `fit` made the model
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -158,6 +161,8 @@ class Classes(Answer):
         _check_labels(self.labels)
         whole_number("the number of classes", len(self.labels), 2, MAX_CLASSES)
         whole_number("the margin", self.margin, 1, 2**31 - 1)
+        if self.calibration:
+            self.calibration.check(len(self.labels))
         is_matched = len(self.labels) == max(len(network.outputs), 2)
         require(is_matched, "the labels do not match the network's outputs")
 

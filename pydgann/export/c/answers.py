@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydgann.core.network import Activation, Network
 from pydgann.data.schema import Answer, Bits, Classes, Numbers
+from pydgann.export.c.confidence import confidence_body
 from pydgann.export.c.names import Names
 from pydgann.export.c.stage import Form
 from pydgann.export.c.text import function, string_literal, wrapped
@@ -73,7 +74,7 @@ class _ClassesInC(AnswerInC):
 
     def __init__(self, answer: Classes, outputs: int) -> None:
         super().__init__(answer, outputs)
-        self._labels = answer.labels
+        self._labels, self._calibration, self._margin = answer.labels, answer.calibration, answer.margin
         self.head = "sign" if outputs == 1 else "argmax"
 
     def results(self, outputs: list[int]) -> list[int]:
@@ -95,7 +96,12 @@ class _ClassesInC(AnswerInC):
         if self._outputs == 1:
             purpose = "Writes one score, which picks the second label from zero up."
         scores = Function(f"void m_scores({self.parameter}, int32_t *outputs)", purpose, form.scores_body())
-        return [*super().functions(form), scores]
+        found = [*super().functions(form), scores]
+        if self._calibration:
+            body = confidence_body(self._calibration, self._margin, self._outputs == 1, self.argument)
+            purpose = "The probability that the answer is right, from 0 to 255."
+            found.append(Function(f"int m_confidence({self.parameter})", purpose, body))
+        return found
 
 
 class _NumbersInC(AnswerInC):

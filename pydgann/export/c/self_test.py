@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from random import Random
 
 from pydgann.core.arithmetic import clamp
-from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, Feature, InputType, Readings, encoder, reach
+from pydgann.core.encoding import FIXED_LIMIT, LEVEL, Encoding, Feature, InputType, Readings, reach
 from pydgann.core.keys import KEY_RANGES
-from pydgann.core.network import evaluator
 from pydgann.core.stream import Recordings, Stream
 from pydgann.data.schema import Schema
 from pydgann.export.c.answers import Function, answer_in_c
@@ -35,14 +34,6 @@ def _reading(encoding: Encoding, feature: Feature, random: Random) -> int:
     if encoding.input_type == InputType.UINT8:
         return int(abs(value)) % 256
     return clamp(int(value), KEY_RANGES[encoding.input_type][1])
-
-
-def _answers(pipeline: Pipeline, examples: Readings | Recordings, backend: str | None) -> list[list[int]]:
-    """For each example, what the header's functions should give."""
-    inputs = encoder(pipeline.encoding, backend).encode(pipeline.table_of(examples, backend))
-    columns = evaluator(pipeline.network, backend).outputs(inputs, examples.rows)
-    answer = answer_in_c(pipeline)
-    return [answer.results(columns[row :: examples.rows].tolist()) for row in range(examples.rows)]
 
 
 def _readings(rows: list[list[int]]) -> Readings:
@@ -73,7 +64,8 @@ def self_test(
     for row in rows:
         for feature in sorted(encoding.features, key=lambda _: random.random()):
             row[feature.column] = _reading(encoding, feature, random)
-    answers = _answers(pipeline, _recordings(stream, rows) if stream else _readings(rows), backend)
+    examples = _recordings(stream, rows) if stream else _readings(rows)
+    answers = list(map(answer.results, pipeline.outputs(examples, backend)))
     if not stream:
         stored = _varied(answers)
         rows, answers = [rows[row] for row in stored], [answers[row] for row in stored]

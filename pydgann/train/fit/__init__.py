@@ -1,7 +1,7 @@
 """`fit`: the most accurate model that a flash budget holds."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any
@@ -43,7 +43,8 @@ def fit(
     categorical: Any = None,
     missing: Any = None,
     input_type: str | None = None,
-    class_weight: str = "auto",
+    class_weight: str | Mapping[Any, float] = "auto",
+    false_alarms: float | None = None,
     no_multiply: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -70,7 +71,9 @@ def fit(
     categorical:  columns whose numbers are names
     missing:      an error code, or several, that stand for a failed reading; () says that there are none
     input_type:   "uint8", "int16", "int32" or "float", for the exported C
-    class_weight: "auto" weighs rare classes up, "balanced" weighs all classes alike, "none" all rows
+    class_weight: "auto" weighs rare classes up, "balanced" weighs all classes alike, "none" all rows.
+                  Or a weight for some of the labels, as in {"fault": 10}
+    false_alarms: for two classes, the share of the commoner one that may be answered as the rarer
     no_multiply:  keep to models whose C needs no multiplication
     jobs:         threads; by default, one for each core
     executor:     runs the candidates instead, on other processes or machines
@@ -91,7 +94,9 @@ def fit(
         missing=missing,
         input_type=input_type,
     )
-    settings = Settings(max_bytes, seed, effort, class_weight, no_multiply, backend, max_error, max_ram)
+    settings = Settings(
+        max_bytes, seed, effort, class_weight, no_multiply, backend, max_error, max_ram, false_alarms
+    )
     return fit_dataset(dataset, settings, jobs=jobs, executor=executor, callback=callback, progress=progress)
 
 
@@ -110,6 +115,10 @@ def fit_dataset(
         raise InputError(
             f"{option('max_error')} is for numbers, but the target, {dataset.target!r}, holds classes. "
             f"If they are amounts, pass {option('task', 'numbers')}"
+        )
+    if settings.false_alarms is not None and len(dataset.labels or ()) != 2:
+        raise InputError(
+            f"{option('false_alarms')} sets the working point between two classes, and needs just two"
         )
     if dataset.recordings:
         families = FOR_RECORDINGS

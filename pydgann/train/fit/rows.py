@@ -49,6 +49,9 @@ class Rows:
             pipeline.answer, pipeline.codes(self.recordings or self.readings, self.backend)
         )
 
+    def outputs(self, pipeline: Pipeline) -> list[list[int]]:
+        return pipeline.outputs(self.recordings or self.readings, self.backend)
+
     def error(self, pipeline: Pipeline) -> float:
         return self.task.error(self.truth, self.answers(pipeline))
 

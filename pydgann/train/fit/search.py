@@ -18,6 +18,7 @@ from pydgann.model import Model
 from pydgann.pipeline import Pipeline
 from pydgann.report import Latest
 from pydgann.scores import Scores
+from pydgann.train.fit.calibration import calibrated
 from pydgann.train.fit.experiment import Experiment
 from pydgann.train.fit.family import Candidate, Context, Family, Problem, Result, Standing
 from pydgann.train.fit.reporting import flattered_classes, report, uselessness
@@ -84,6 +85,7 @@ class Search:
         choice, pipeline = self._choice(), self.pipeline()
         if choice is None or pipeline is None:
             return None
+        choice, pipeline = calibrated(self.experiment, choice, pipeline, self._settings)
         found = report(self.experiment, choice, pipeline, self._history())
         found = replace(found, stopped_early=self._refitted is None)
         if latest := self._latest:
@@ -187,7 +189,8 @@ class Search:
             return None
         alike = next((each for each in results if each.description == choice.description), results[0])
         rows = experiment.as_they_are(range(cut, len(targets)))
-        return experiment.task.assess(rows.truth, rows.answers(alike.folds[0]))
+        _, pipeline = calibrated(experiment, choice, alike.folds[0], self._settings)
+        return experiment.task.assess(rows.truth, rows.answers(pipeline))
 
     def _least_bytes(self) -> int:
         promises = (family.least_bytes(self._problem) for family in self._families)

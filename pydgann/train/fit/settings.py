@@ -21,11 +21,12 @@ class Settings:
     max_bytes: int | None = None
     seed: int = 0
     effort: int = DEFAULT_EFFORT
-    class_weight: str = "auto"
+    class_weight: str | Mapping[Any, float] = "auto"
     no_multiply: bool = False
     backend: str | None = None
     max_error: float | None = None
     max_ram: int | None = None
+    false_alarms: float | None = None
     chip: Chip = DEFAULT_CHIP
     retuned: Mapping[str, Any] = field(default_factory=dict)  # fields of Tuning to change, for experiments
 
@@ -39,7 +40,11 @@ class Settings:
             require(self.max_error > 0, f"max_error must be above 0, not {self.max_error:g}")
         self.seed = whole_number("seed", self.seed, 0, core.MAX_SEED)
         self.effort = whole_number("effort", self.effort, 1, 100)
-        one_of("class_weight", self.class_weight, CLASS_WEIGHTS)
+        if not isinstance(self.class_weight, Mapping):
+            one_of("class_weight", self.class_weight, CLASS_WEIGHTS)
+        if self.false_alarms is not None:
+            self.false_alarms = real_number("false_alarms", self.false_alarms)
+            require(0 < self.false_alarms < 1, "false_alarms is a share, between 0 and 1, such as 0.01")
 
     @property
     def limit(self) -> int:

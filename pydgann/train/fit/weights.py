@@ -1,12 +1,17 @@
 """Class weights, which count in training and in choosing the winner as repeats of rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
+from pydgann.checks import real_number
 from pydgann.data.dataset import Dataset
+from pydgann.data.kinds import match_categories
 from pydgann.data.sampling import spread
+from pydgann.errors import InputError
 from pydgann.train.fit.validation import FOLDS, rows_by_class
+from pydgann.wording import listing, option
 
 _MOST_WEIGHT = 100
 
@@ -20,8 +25,28 @@ def _auto_weight(skew: float, count: int) -> float:
     return max(1.0, min(skew / lead, count * count, _MOST_WEIGHT))  # a row or two may well be a typing slip
 
 
-def class_weights(dataset: Dataset, mode: str) -> tuple[float, ...] | None:
+def _given_weights(dataset: Dataset, given: Mapping[Any, float]) -> list[float]:
+    """A class that is not named weighs 1."""
+    if dataset.labels is None:
+        raise InputError(f"{option('class_weight')} is for classes, but {dataset.target!r} holds numbers")
+    labels, weights = dataset.labels, [1.0] * len(dataset.labels)
+    for (key, weight), match in zip(
+        given.items(), match_categories(list(given), list(map(str, labels))), strict=True
+    ):
+        index = labels.index(key) if key in labels else match
+        if index is None:
+            raise InputError(
+                f"there is no class {key!r} to weigh; there are {listing(list(map(str, labels)))}"
+            )
+        weights[index] = real_number("a class's weight", weight, 1e-4, 1e4)
+    return weights
+
+
+def class_weights(dataset: Dataset, mode: str | Mapping[Any, float]) -> tuple[float, ...] | None:
     """None if every class weighs the same."""
+    if isinstance(mode, Mapping):
+        weights = _given_weights(dataset, mode)
+        return tuple(weight / min(weights) for weight in weights) if len(set(weights)) > 1 else None
     if dataset.labels is None or mode == "none":
         return None
     counted = Counter(dataset.targets)
