@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import compress, count, islice, pairwise
 from operator import ne
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from pydgann.core.stream import Recordings, Stream
 from pydgann.data.cell import category_in
@@ -40,7 +41,7 @@ def run_numbers(cells: Cells, what: str = "group") -> "array[int]":
         if run is None:
             place = cells.place(codes.index(code))
             raise InputError(f"{place}: the {what} is missing from column {cells.name!r}")
-        numbers.append(runs.setdefault(run, len(runs)))
+        numbers.append(runs.setdefault(normalize("NFKC", run), len(runs)))
     return gather("i", numbers, codes)
 
 

@@ -77,6 +77,12 @@ def test_recordings_whose_rows_take_turns_are_gathered(model):
     assert model.score(table, table["kind"]) == model.score(X, Y)
 
 
+def test_a_number_in_full_width_digits_names_the_same_recording(model):
+    table = frame()
+    table.loc[0, "take"] = "take \uff10"
+    assert list(model.predict(table)) == model.predict(X)
+
+
 def test_columns_that_describe_a_recording_are_left_out():
     table = frame()
     numbers = pd.factorize(table["take"])[0]
