@@ -34,10 +34,8 @@ class Rows:
         return self if len(self) <= most else self.select(spread(most, len(self)))
 
     def select(self, rows: Sequence[int]) -> "Rows":
-        truth, recordings = (
-            [self.truth[row] for row in rows],
-            self.recordings and self.recordings.select(rows),
-        )
+        truth = [self.truth[row] for row in rows]
+        recordings = self.recordings and self.recordings.select(rows)
         return replace(self, readings=self.readings.select(rows), truth=truth, recordings=recordings)
 
     def examples(self, encoding: Encoding) -> Examples:

@@ -41,17 +41,12 @@ class Evolution:
     def __init__(
         self, stream: Stream, batch: Batch, ridge: Ridge, room: Room, tuning: Tuning, context: Context
     ) -> None:
-        self._batch, self._ridge, self._room, self._tuning, self._context = (
-            batch,
-            ridge,
-            room,
-            tuning,
-            context,
-        )
+        self._batch, self._ridge, self._room = batch, ridge, room
+        self._tuning, self._context = tuning, context
         self._breeder = Breeder(stream, batch, context.seed)
         self._populations: deque[list[_Individual]] = deque()  # each starts with the feature itself
         self._migrants: list[_Individual] = []  # that lost one visit, and may suit the next
-        self._filters: set[Filter] = set()  # and the channels, that the fixed features read
+        self._filters: set[Filter] = set()  # that the fixed features read
         self._channels: set[int] = set()
         self._spare_filters = 0
         # With many features each matters less, and they share the same work.
@@ -101,13 +96,11 @@ class Evolution:
         share = math.ceil(math.sqrt((len(fixed) + 1) / self._room.pools) * self._room.filters)
         self._spare_filters = min(self._room.filters, share + tuning.spare_filters) - len(self._filters)
         trials = tuning.trial_filters * width if self._spare_filters else 0
-        breeder.in_use, breeder.on_trial = (
-            sorted(self._filters),
-            [breeder.new_filter() for _ in range(trials)],
-        )
+        breeder.in_use = sorted(self._filters)
+        breeder.on_trial = [breeder.new_filter() for _ in range(trials)]
 
         ranked = self._ranked([each for each in (*own, *self._migrants) if self._has_room(each.genotype)])
-        while True:
+        while True:  # if there is little room, every draw may be turned away
             ranked += self._ranked(self._born(breeder.genotype() for _ in range(self._draws * width)))
             if ranked:
                 break
