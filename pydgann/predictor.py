@@ -64,16 +64,17 @@ class Predictor:
         return self._codes(self._chunks(X))
 
     def truth_and_codes(self, X: Any, y: Any) -> "tuple[Truth, list[array[int]]]":
-        answer, truth = self._answer, None
+        answer = self._answer
         if self._stream:
             recordings, truth = Examples(self._schema, self._stream, X).with_truth(answer, y)
-            codes = self._codes(self._totals(recordings))
-        else:
-            codes = self.codes(X)
-            columns, _ = as_columns(y, "y", len(codes[0]))
+            if not recordings.rows:
+                raise InputError("there are no whole windows to score")
+            return truth, self._codes(self._totals(recordings))
+        codes = self.codes(X)
+        columns, _ = as_columns(y, "y", len(codes[0]))
         if not codes[0]:
-            raise InputError(f"there are no {'whole windows' if self._stream else 'rows'} to score")
-        return truth or answer.read_truth(answer.columns_of(columns)), codes
+            raise InputError("there are no rows to score")
+        return answer.read_truth(answer.columns_of(columns)), codes
 
     def outputs(self, X: Any) -> Any:
         columns = self._columns(self._chunks(X), output_columns, self._outputs)
@@ -81,11 +82,7 @@ class Predictor:
 
     def probabilities(self, X: Any, calibration: Calibration, margin: int) -> Any:
         scores = zip(*self._columns(self._chunks(X), output_columns, self._outputs), strict=True)
-        rows = [
-            [own / total for own in odds]
-            for odds in calibration.odds(list(scores), margin)
-            for total in [sum(odds)]
-        ]
+        rows = list(map(_as_shares, calibration.odds(list(scores), margin)))
         return (
             numpy().array(rows).reshape(-1, len(self._answer.class_labels)) if self._wants_array(X) else rows
         )
@@ -117,6 +114,11 @@ class Predictor:
             for column, more in zip(columns, chunk, strict=True):
                 column.extend(more)
         return columns
+
+
+def _as_shares(odds: list[int]) -> list[float]:
+    total = sum(odds)
+    return [own / total for own in odds]
 
 
 def _as_rows(columns: Sequence[Any], flat: bool, as_array: bool) -> Any:

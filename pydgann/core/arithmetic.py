@@ -1,5 +1,6 @@
-"""Small integer functions that the twin shares with the code above the seam."""
+"""Small exact functions that the twin shares with the code above the seam."""
 
+import math
 from collections.abc import Iterable
 from operator import mul
 
@@ -16,6 +17,12 @@ def clamp_all(values: list[int], limit: int) -> list[int]:
 
 def dot(a: Iterable[int], b: Iterable[int]) -> int:
     return int(sum(map(mul, a, b)))
+
+
+def doublings(amount: float) -> float:
+    """log2, in straight lines between the powers of two, which every platform computes alike."""
+    fraction, exponent = math.frexp(amount)
+    return exponent + 2 * fraction - 2
 
 
 def luby(n: int) -> int:

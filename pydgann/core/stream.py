@@ -154,7 +154,9 @@ class Stream:
         size = _FEWEST_CHUNK_ROWS * max(1, _CHUNK_CELLS // self.length // _FEWEST_CHUNK_ROWS)
         for start in range(0, recordings.rows, size):
             rows = range(recordings.rows)[start : start + size]
-            batch = Batch(self, inputs, recordings.select(rows), backend, seeds[start:][:size], distortion)
+            batch = Batch(
+                self, inputs, recordings.select(rows), backend, seeds[start : start + size], distortion
+            )
             totals = batch.totals(self.pools)
             for column, at in zip(columns, count(0, len(rows)), strict=False):
                 column += totals[at : at + len(rows)]
@@ -164,10 +166,6 @@ class Stream:
 def span_rate(length: int) -> int:
     """Sample t lies in span t * span_rate >> SPAN_SHIFT."""
     return (SPANS << SPAN_SHIFT) // length
-
-
-def open_windows(length: int, step: int | None) -> int:
-    return -(-length // step) if step else 1
 
 
 def signals_of(pools: Iterable[Pool]) -> set[Signal]:

@@ -1,6 +1,7 @@
 """A training table, checked and typed."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,6 +47,11 @@ class Dataset:
         """Each row's target, or a tuple of them if there are several."""
         columns = [values for _, values in self.target_columns]
         return list(zip(*columns, strict=True)) if self.more_targets else self.targets
+
+    def groups_by_class(self) -> Counter[float]:
+        """How many groups hold each class. Numbers count as class 0."""
+        classes = self.targets if self.labels else [0] * len(self.targets)
+        return Counter(label for label, _ in set(zip(classes, self.groups or (), strict=True)))
 
     def select(self, rows: Sequence[int]) -> "Dataset":
         """These rows, in this order. A row may come more than once."""

@@ -8,6 +8,7 @@ from operator import ne
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from pydgann.core.encoding import Readings
 from pydgann.core.stream import Recordings, Stream
 from pydgann.data.cell import category_in
 from pydgann.data.cells import Cells, gather
@@ -30,6 +31,11 @@ class Cuts(NamedTuple):
         """Each example's last row in the table, which gives it its answer."""
         ends = [start + length - 1 for start, length in zip(self.starts, self.lengths, strict=True)]
         return ends if self.order is None else [self.order[end] for end in ends]
+
+    def of(self, samples: Readings) -> Recordings:
+        return Recordings(
+            samples if self.order is None else samples.select(self.order), self.starts, self.lengths
+        )
 
 
 def run_numbers(cells: Cells, what: str = "group") -> "array[int]":
@@ -60,12 +66,13 @@ def _changes(values: Sequence[Any]) -> Iterable[int]:
 
 def whole_recordings(runs: Sequence[int]) -> Cuts:
     """Each run is one example, even if its rows take turns with another's."""
-    edges, order = [0, *_changes(runs)], None
-    if len({runs[edge] for edge in edges if runs}) < len(edges) and runs:
+    if not runs:
+        return Cuts(None, [], [])
+    starts, order = [0, *_changes(runs)], None
+    if len({runs[start] for start in starts}) < len(starts):
         order = sorted(range(len(runs)), key=runs.__getitem__)
-        edges = [0, *_changes([runs[row] for row in order])]
-    lengths = [end - start for start, end in pairwise([*edges, len(runs)]) if end > start]
-    return Cuts(order, edges[: len(lengths)], lengths)
+        starts = [0, *_changes([runs[row] for row in order])]
+    return Cuts(order, starts, [end - start for start, end in pairwise([*starts, len(runs)])])
 
 
 def windows(runs: Sequence[int], classes: Sequence[Any] | None, length: int, step: int) -> Cuts:
@@ -102,7 +109,7 @@ class Examples:
             )
 
     def recordings(self) -> Recordings:
-        return self._cut(self._cuts())
+        return self._cuts().of(self._samples)
 
     def with_truth(self, answer: Answer, y: Any) -> tuple[Recordings, list[list[float]]]:
         """The examples that have one right answer, and a column of those for each target.
@@ -117,15 +124,11 @@ class Examples:
         if classes and not self._stream.step:
             require_one_answer(cuts, classes, table.columns[0], "the class")
         places = [self._runs[row] for row in cuts.last_rows] if is_by_run else cuts.last_rows
-        return self._cut(cuts), [[column[place] for place in places] for column in truth]
+        return cuts.of(self._samples), [[column[place] for place in places] for column in truth]
 
     def _cuts(self, classes: Sequence[Any] | None = None) -> Cuts:
         length, step = self._stream.length, self._stream.step
         return windows(self._runs, classes, length, step) if step else whole_recordings(self._runs)
-
-    def _cut(self, cuts: Cuts) -> Recordings:
-        samples = self._samples if cuts.order is None else self._samples.select(cuts.order)
-        return Recordings(samples, cuts.starts, cuts.lengths)
 
 
 def _run_column(schema: Schema, table: Table) -> Cells | None:

@@ -1,6 +1,5 @@
 """Reads a training table from files, and settles which column is the target and which are not data."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -173,7 +172,7 @@ def _without_lone_runs(dataset: Dataset) -> Dataset:
         return replace(dataset, groups=None)
     if dataset.labels is None:
         return dataset
-    files_of_class = Counter(label for label, _ in set(zip(dataset.targets, dataset.groups, strict=True)))
+    files_of_class = dataset.groups_by_class()
     lone = [str(label) for index, label in enumerate(dataset.labels) if files_of_class[index] < 2]
     note = (
         f"Whole files cannot be held out, as only one has {listing(lone)}, so the score may flatter. "

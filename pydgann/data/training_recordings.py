@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from pydgann.data.cells import Cells
 from pydgann.data.dataset import Dataset
 from pydgann.data.identifiers import is_doubtful, text_kind
 from pydgann.data.kinds import holds_categories
-from pydgann.data.recordings import Cuts, require_one_answer, whole_recordings, windows
+from pydgann.data.recordings import require_one_answer, whole_recordings, windows
 from pydgann.data.table import Table
 from pydgann.errors import InputError
 from pydgann.wording import listing, option
@@ -77,23 +76,16 @@ def cut_into_examples(
     if examples is None or len(set(examples.targets)) < len(samples.labels or ()):
         raise _too_short(samples, examples, window or 0)
     own_runs = examples.groups or ()
-    if groups is None and window and _can_hold_out(examples):
+    if groups is None and window and min(examples.groups_by_class().values()) > 1:
         groups = range(max(own_runs) + 1)
-    readings = samples.readings if cuts.order is None else samples.readings.select(cuts.order)
+    recordings = cuts.of(samples.readings)
     return replace(
         examples,
-        readings=_means(readings, cuts, step, samples.schema.input_type),
+        readings=_means(recordings, step, samples.schema.input_type),
         groups=None if groups is None else array("i", map(groups.__getitem__, own_runs)),
-        recordings=Recordings(readings, cuts.starts, cuts.lengths),
+        recordings=recordings,
         step=window and (step or window),
     )
-
-
-def _can_hold_out(examples: Dataset) -> bool:
-    """Whether there is more than one run, of every class."""
-    classes = examples.targets if examples.labels else [0] * len(examples.targets)
-    runs = Counter(label for label, _ in set(zip(classes, examples.groups or (), strict=True)))
-    return min(runs.values()) > 1
 
 
 def _too_short(samples: Dataset, examples: Dataset | None, window: int) -> InputError:
@@ -106,11 +98,11 @@ def _too_short(samples: Dataset, examples: Dataset | None, window: int) -> Input
     )
 
 
-def _means(samples: Readings, cuts: Cuts, step: int | None, input_type: InputType) -> Readings:
+def _means(recordings: Recordings, step: int | None, input_type: InputType) -> Readings:
     """Each channel's mean over the samples that are new in each example. Validation looks for drift there."""
-    ends = [start + length for start, length in zip(cuts.starts, cuts.lengths, strict=True)]
+    samples, extents = recordings.samples, zip(recordings.starts, recordings.lengths, strict=True)
     stretches = [
-        slice(max(start, end - (step or end)), end) for start, end in zip(cuts.starts, ends, strict=True)
+        slice(start + length - min(step or length, length), start + length) for start, length in extents
     ]
     words = array("i")
     for index in range(samples.columns):
@@ -120,4 +112,4 @@ def _means(samples: Readings, cuts: Cuts, step: int | None, input_type: InputTyp
             words.frombytes(array("f", [math.fsum(part) / len(part) for part in parts]).tobytes())
         else:
             words.extend(sum(part) // len(part) for part in map(column.__getitem__, stretches))
-    return Readings(words, len(ends), samples.columns)
+    return Readings(words, recordings.rows, samples.columns)

@@ -17,6 +17,7 @@ from pydgann.sklearn import TinyClassifier, TinyRegressor
 
 X, Y = tones(24, lengths=(20, 30))
 QUICK = {"max_bytes": 480, "effort": 1}
+QUICK_FLAGS = ["--max-bytes", "480", "--effort", "1", "-o", "m.json"]
 
 
 def frame():
@@ -154,18 +155,7 @@ def test_each_file_may_be_a_recording(header, c_core, tmp_path, monkeypatch, cap
     names = [f"{kind}.{n}.csv" for n, kind in enumerate(Y)]
     for name, rows in zip(names, X, strict=True):
         (tmp_path / name).write_text(header + "".join(f"{a},{b}\n" for a, b in rows))
-    options = [
-        "--label-by",
-        "name",
-        "--recording",
-        "file",
-        "--max-bytes",
-        "480",
-        "--effort",
-        "1",
-        "-o",
-        "m.json",
-    ]
+    options = ["--label-by", "name", "--recording", "file", *QUICK_FLAGS]
     assert main(["fit", *names, *options]) == 0
     assert "24 of 24 recordings" in capsys.readouterr().out
     assert main(["predict", "m.json", *names]) == main(["predict", "m.json", names[1]]) == 0
@@ -178,16 +168,7 @@ def test_each_file_may_be_a_recording(header, c_core, tmp_path, monkeypatch, cap
 def test_one_file_may_hold_many_recordings(header, c_core, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     frame().to_csv("takes.csv", index=False, header=header)
-    options = [
-        "--recording",
-        "take" if header else "x0",
-        "--max-bytes",
-        "480",
-        "--effort",
-        "1",
-        "-o",
-        "m.json",
-    ]
+    options = ["--recording", "take" if header else "x0", *QUICK_FLAGS]
     assert main(["fit", "takes.csv", *options]) == 0
     capsys.readouterr()
     assert main(["predict", "m.json", "takes.csv"]) == 0

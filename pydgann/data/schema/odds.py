@@ -49,6 +49,7 @@ class Calibration:
             behind = [(min(top - s >> coarsening, most) * factor >> shift) + (s < top) for s in scores]
             if self.handicaps:
                 behind = [own + more for own, more in zip(behind, self.handicaps, strict=True)]
-                behind = [own - least for least in [min(behind)] for own in behind]
+                least = min(behind)
+                behind = [own - least for own in behind]
             found.append([_ODDS[own] if own < last else 0 for own in behind])
         return found

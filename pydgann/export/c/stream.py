@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, fields
 
-from pydgann.core.stream import SPAN_SHIFT, Signal, Stream, open_windows, span_rate
+from pydgann.core.stream import SPAN_SHIFT, Signal, Stream, span_rate
 from pydgann.export.c.answers import Function
 from pydgann.export.c.encoder import Encoder, plan_encoder
 from pydgann.export.c.error_codes import Mender, mender_for
@@ -58,7 +58,8 @@ class Feed:
 
     @property
     def windows(self) -> int:
-        return open_windows(self.length, self.step)
+        """How many are open at once."""
+        return -(-self.length // self.step) if self.step else 1
 
     @property
     def state_bytes(self) -> int:

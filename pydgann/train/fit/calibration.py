@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pydgann.bodies.tree import Tree
-from pydgann.core.arithmetic import clamp
+from pydgann.core.arithmetic import clamp, doublings
 from pydgann.core.network import OUTPUT_LIMIT
 from pydgann.data.sampling import spread
 from pydgann.data.schema import Classes
@@ -36,7 +36,7 @@ def calibrated(
     judged = _held_out(
         experiment, choice, None if false_alarms else max(_FEWEST_ROWS, _MOST_CELLS // classes)
     )
-    handicaps = [_steps(weight) for weight in experiment.weights or [1.0] * classes]
+    handicaps = [round(STEPS * doublings(weight)) for weight in experiment.weights or [1.0] * classes]
     some = [judged[row] for row in spread(min(len(judged), _MOST_CELLS), len(judged))]
     sharpness = _sharpness(some, handicaps)
     if false_alarms is not None:
@@ -46,11 +46,11 @@ def calibrated(
         delivered = _raised_within(delivered, rise, settings)
         handicaps[1] += round(rise * sharpness / _MARGIN)  # so the probabilities stay as they were
     return choice, replace(
-        delivered, answer=replace(_classes(delivered), calibration=_of(sharpness, handicaps))
+        delivered, answer=replace(_classes(delivered), calibration=_calibration(sharpness, handicaps))
     )
 
 
-def _of(sharpness: int, handicaps: Sequence[int]) -> Calibration:
+def _calibration(sharpness: int, handicaps: Sequence[int]) -> Calibration:
     relative = tuple(min(each - min(handicaps), FARTHEST) for each in handicaps)
     return Calibration(sharpness, relative if any(relative) else ())
 
@@ -58,12 +58,6 @@ def _of(sharpness: int, handicaps: Sequence[int]) -> Calibration:
 def _classes(pipeline: Pipeline) -> Classes:
     assert isinstance(pipeline.answer, Classes)
     return pipeline.answer
-
-
-def _steps(odds: float) -> int:
-    """The halvings that undo these odds, in straight lines, which every platform computes alike."""
-    fraction, exponent = math.frexp(odds)
-    return round(STEPS * (exponent + 2 * fraction - 2))
 
 
 def _held_out(experiment: Experiment, choice: Result, most: int | None) -> _Judged:
@@ -87,7 +81,7 @@ def _sharpness(judged: _Judged, handicaps: Sequence[int]) -> int:
     labels, rows = zip(*judged, strict=True)
 
     def is_too_sure(sharpness: int) -> bool:
-        odds = _of(sharpness, handicaps).odds(rows, _MARGIN)
+        odds = _calibration(sharpness, handicaps).odds(rows, _MARGIN)
         right = sum(own.index(max(own)) == label for own, label in zip(odds, labels, strict=True))
         return math.fsum(max(own) / sum(own) for own in odds) > right * len(rows) / (len(rows) + 1)
 

@@ -27,7 +27,8 @@ def overlapping(recordings: Recordings) -> Iterator[tuple[int, int]]:
     for row, (start, length) in enumerate(zip(recordings.starts, recordings.lengths, strict=True)):
         own = column[start : start + length]
         for middle in (length // 4, 3 * length // 4, own.index(max(own))):
-            excerpt = own[max(0, min(middle - _EXCERPT // 2, length - _EXCERPT)) :][:_EXCERPT]
+            first = max(0, min(middle - _EXCERPT // 2, length - _EXCERPT))
+            excerpt = own[first : first + _EXCERPT]
             if len(excerpt) == _EXCERPT and len(set(excerpt)) >= _FEWEST_VALUES:
                 owners.setdefault(excerpt.tobytes(), row)
     openings = {tuple(array("i", excerpt)[:3]) for excerpt in owners}

@@ -189,7 +189,9 @@ class Search:
             return None
         alike = next((each for each in results if each.description == choice.description), results[0])
         rows = experiment.as_they_are(range(cut, len(targets)))
-        _, pipeline = calibrated(experiment, choice, alike.folds[0], self._settings)
+        pipeline = alike.folds[0]
+        if self._settings.false_alarms is not None:  # nothing else in a calibration changes an answer
+            _, pipeline = calibrated(experiment, choice, pipeline, self._settings)
         return experiment.task.assess(rows.truth, rows.answers(pipeline))
 
     def _least_bytes(self) -> int:

@@ -1,9 +1,9 @@
 """Choosing among results whose validation errors are noisy."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydgann.core.arithmetic import doublings
 from pydgann.train.fit.family import Result
 from pydgann.train.fit.tasks import Task
 
@@ -42,10 +42,4 @@ class Selector:
     def _handicap(self, result: Result) -> float:
         """In standard errors."""
         tuning, work = self.task.tuning, max((each.body.work for each in result.folds[:1]), default=0)
-        return tuning.work_handicap * _doublings(work) + tuning.nonlinear_handicap * result.nonlinear
-
-
-def _doublings(amount: int) -> float:
-    """Near enough a logarithm, and exact on every platform."""
-    fraction, exponent = math.frexp(amount + 1)
-    return exponent + 2 * fraction
+        return tuning.work_handicap * doublings(work + 1) + tuning.nonlinear_handicap * result.nonlinear
